@@ -1,0 +1,49 @@
+"""An estimator takes curves at several sizes to the critical point and the exponents."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from critica.contracts.arrays import Floats
+from critica.contracts.plugin import Plugin
+from critica.results import Scaling
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curves:
+    """One quantity at several sizes, a row per point, in any order.
+
+    ``control`` is None for a table of pseudo-critical points, which are then the values.
+    An unknown ``error`` is NaN. ``replicas``, (replica, row), holds bootstrap copies of
+    ``value`` where samples exist; they carry the correlations between rows.
+    """
+
+    size: Floats
+    control: Floats | None
+    value: Floats
+    error: Floats
+    replicas: Floats | None = None
+    name: str = "value"
+    control_name: str = "control"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guidance:
+    """What the user may say about a fit. None of it is needed."""
+
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    start: Mapping[str, float] = field(default_factory=dict)
+    window: tuple[float, float] | None = None
+    seed: int = 0
+
+
+class Estimator(Plugin):
+    """A finite-size scaling analysis."""
+
+    @abstractmethod
+    def estimate(self, curves: Curves, guidance: Guidance) -> Scaling:
+        """Return the transitions that the curves show, with errors that include systematics."""
+
+    def suitability(self, curves: Curves) -> float:
+        """From 0 to 1. With no estimator named, `scale` takes the highest above 0."""
+        return 0.0

@@ -1,0 +1,1 @@
+"""Ensembles: the schema, the zarr store and the readers of users' files."""

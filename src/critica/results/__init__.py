@@ -1,0 +1,16 @@
+"""What the steps return. Every name here is also a public name of ``critica``."""
+
+from critica.results.base import Record, Result
+from critica.results.diagnostics import Diagnostics
+from critica.results.scaling import Scaling
+from critica.results.transition import Estimate, SizeEstimate, Transition
+
+__all__ = [
+    "Diagnostics",
+    "Estimate",
+    "Record",
+    "Result",
+    "Scaling",
+    "SizeEstimate",
+    "Transition",
+]

@@ -1,0 +1,1 @@
+"""Statistics on NumPy arrays. Public: plugins may import these modules."""

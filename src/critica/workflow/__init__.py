@@ -1,0 +1,1 @@
+"""The verbs. Each builds dask graphs and returns a result; none prints."""
