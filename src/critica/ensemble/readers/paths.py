@@ -1,0 +1,100 @@
+"""From the files, folders and patterns that a user names to a list of files."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from critica.ensemble.readers import names
+from critica.errors import InputError
+
+_WILDCARDS = {
+    "{size}": r"(?P<size>\d+)",
+    "{control}": rf"(?P<control>{names.NUMBER}|\d+_\d+)",
+    "**/": "(?:.*/)?",
+    "*": "[^/]*?",
+    "?": "[^/]",
+}
+_WILDCARD = re.compile("(" + "|".join(map(re.escape, _WILDCARDS)) + ")")
+
+
+@dataclass(frozen=True)
+class File:
+    """A file, with the size and control value that a pattern gave it."""
+
+    path: Path
+    size: int | None = None
+    control: dict[str, float] = field(default_factory=dict)
+    in_folder: bool = False
+
+    @property
+    def labels(self) -> dict[str, float]:
+        """What the path spells out; the file's own name overrides those of its folders."""
+        labels: dict[str, float] = {}
+        for part in [*self.path.parent.parts[-3:], _stem(self.path.name)]:
+            labels |= names.labels_in(part)
+        return labels
+
+
+def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
+    """Each file once, in the order given; folders and patterns in natural order."""
+    found: dict[Path, File] = {}
+    for source in sources:
+        path = Path(source).expanduser()
+        if path.is_dir():
+            files = [File(inner, in_folder=True) for inner in _visible_files(path)]
+        elif path.exists():
+            files = [File(path)]
+        else:
+            files = _matching(path.as_posix())
+        if not files:
+            raise InputError(f"found no file at {source}")
+        for file in files:
+            found.setdefault(file.path.resolve(), file)
+    return list(found.values())
+
+
+def natural(text: object) -> list[str | int]:
+    """A sort key under which run2 comes before run10."""
+    parts = re.split(r"(\d+)", str(text))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(\.[A-Za-z]\w*)+$", "", name)
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    def visible(path: Path) -> bool:
+        return not any(part.startswith(".") for part in path.relative_to(folder).parts)
+
+    return sorted((p for p in folder.rglob("*") if p.is_file() and visible(p)), key=natural)
+
+
+def _matching(pattern: str) -> list[File]:
+    if unknown := set(re.findall(r"\{\w*\}", pattern)) - set(_WILDCARDS):
+        raise InputError(f"a pattern may hold {{size}}, {{control}} and *, not {min(unknown)}")
+    wide, exact = "", ""
+    for part in _WILDCARD.split(pattern):
+        if part not in _WILDCARDS:
+            wide, exact = wide + glob.escape(part), exact + re.escape(part)
+        elif part.startswith("{"):
+            repeated = _WILDCARDS[part] in exact
+            wide += "?*" if wide.endswith("*") else "*"
+            exact += f"(?P={part[1:-1]})" if repeated else _WILDCARDS[part]
+        else:
+            wide, exact = wide + part, exact + _WILDCARDS[part]
+    word = re.search(r"([^\W\d_]+)[=_ -]?\{control\}", pattern)
+    control_name = (word and names.control_named(word[1])) or "control"
+    files = []
+    for name in sorted(glob.glob(wide, recursive=True), key=natural):  # noqa: PTH207
+        match = re.fullmatch(exact, Path(name).as_posix())
+        if not match:
+            continue
+        size, value = match.groupdict().get("size"), match.groupdict().get("control")
+        control = {control_name: names.to_number(value)} if value else {}
+        paths = _visible_files(Path(name)) if Path(name).is_dir() else [Path(name)]
+        files += [File(path, int(size) if size else None, control) for path in paths]
+    return files
