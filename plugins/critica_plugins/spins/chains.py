@@ -1,0 +1,147 @@
+"""Markov chains at one temperature: their state, and the Python face of the kernels."""
+
+import copy
+import functools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from critica import Array, Floats, check_interrupt
+from critica_plugins.spins.algorithms import HEAT_BATH, WOLFF
+from critica_plugins.spins.hamiltonian import Hamiltonian
+from critica_plugins.spins.kernels.advancing import advance
+from critica_plugins.spins.kernels.measuring import Records
+from critica_plugins.spins.kernels.random import STATE_WORDS
+from critica_plugins.spins.kernels.tables import Grid, Group
+from critica_plugins.spins.levels import Levels, round_to_levels
+from critica_plugins.spins.packing import allocate, by_row, group_size, pack
+from critica_plugins.spins.updates import (
+    heat_bath_tables,
+    seconds_per_site,
+    update_for,
+    wolff_tables,
+)
+
+SLICE_SECONDS = 0.03  # How long a kernel runs before Ctrl-C gets its turn.
+_SECONDS_TO_RECORD_A_SITE = 0.6e-9
+_SECONDS_PER_RUN = 1e-4
+
+
+class Series(NamedTuple):
+    """Draws, with the last axes (chain, draw), and then the sites of a configuration."""
+
+    energy: Floats
+    order: Floats
+    configurations: Array
+
+
+@functools.lru_cache(maxsize=16)
+def _levels(hamiltonian: Hamiltonian) -> Levels:
+    return round_to_levels(hamiltonian.pair, hamiltonian.site, hamiltonian.lattice.degree)
+
+
+class Chains:
+    """Independent chains. Those where ``hot`` is true start at random, the others in order.
+
+    ``age`` counts the sweeps so far, and ``cost`` the work in nominal seconds.
+    """
+
+    def __init__(
+        self,
+        hamiltonian: Hamiltonian,
+        size: int,
+        temperature: float,
+        algorithm: str,
+        hot: Array,
+        rng: np.random.Generator,
+    ) -> None:
+        self.hamiltonian, self.size, self.temperature = hamiltonian, size, temperature
+        self.hot, self.age, self.cost = hot, 0, 0.0
+        self.levels = _levels(hamiltonian)
+        self.thresholds = self.levels.thresholds(temperature)
+        self.use(algorithm)
+        # A Wolff cluster visits one chain, and would drag the others through the cache.
+        self._group = 1 if algorithm == WOLFF else group_size(hamiltonian.lattice, size, len(hot))
+        groups = math.ceil(len(hot) / self._group)
+        self.streams = rng.integers(2**64, size=(groups, STATE_WORDS), dtype=np.uint64)
+        self.spins = allocate(self.grid, np.uint8, groups)
+        self._start(rng)
+
+    @property
+    def grid(self) -> Grid:
+        return pack(self.hamiltonian.lattice, self.size, self._group)
+
+    @property
+    def sweep_cost(self) -> float:
+        """The nominal seconds of one sweep of every site of every chain."""
+        return self.site_cost * len(self.spins) * self._group * len(self.grid.positions)
+
+    def use(self, algorithm: str) -> None:
+        self.algorithm, self.update = algorithm, update_for(self.hamiltonian, algorithm)
+        self.site_cost = seconds_per_site(self.hamiltonian, self.levels, algorithm)
+
+    def _start(self, rng: np.random.Generator) -> None:
+        hamiltonian, rows = self.hamiltonian, by_row(self.grid, self.spins)
+        renamings = hamiltonian.random_symmetries(len(self.spins) * self._group, rng)
+        pattern = hamiltonian.ground_pattern[self.grid.sublattice]
+        cold = renamings[:, pattern].reshape(len(rows), self._group, -1)
+        rows[:] = cold.transpose(0, 2, 1)[:, :, None, :]
+        for group, chain in zip(*np.divmod(np.flatnonzero(self.hot), self._group), strict=True):
+            rows[group, ..., chain] = rng.integers(hamiltonian.q, size=rows.shape[1:3], dtype="u1")
+        rows[:, :, 0], rows[:, :, -1] = rows[:, :, -2], rows[:, :, 1]
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.streams, twin.spins = (
+            self.streams.copy(),
+            allocate(self.grid, np.uint8, len(self.spins)),
+        )
+        twin.spins[:] = self.spins
+        return twin
+
+    def empty_series(self, draws: int, configurations: bool) -> Series:
+        axes = (len(self.hot), draws)
+        sites = len(self.grid.positions) if configurations else 0
+        return Series(np.empty(axes), np.empty(axes), np.empty((*axes, sites), np.uint8))
+
+    def groups(self, series: Series) -> Iterator[tuple[Group, Records]]:
+        """Each group of interleaved chains, with its part of ``series``."""
+        grid, directions = self.grid, self.hamiltonian.directions
+        scratch, labels = allocate(grid, np.uint8)[0], allocate(grid, np.uint32)[0]
+        counts = np.empty((directions.shape[1], 4, self.hamiltonian.q), np.uint32)
+        for index, (spins, streams) in enumerate(zip(self.spins, self.streams, strict=True)):
+            own = slice(index * self._group, (index + 1) * self._group)
+            energy, order, configurations = (array[own] for array in series)
+            yield (
+                Group(spins, streams, scratch, labels),
+                Records(energy, order, configurations, directions, counts, np.empty(self._group)),
+            )
+
+    def run(self, draws: int, spacing: int, configurations: bool = False) -> Series:
+        """Make ``draws × spacing`` sweeps, and measure after every ``spacing``."""
+        hamiltonian, grid, temperature = self.hamiltonian, self.grid, self.temperature
+        tables = (
+            grid,
+            self.levels.energies,
+            self.levels.pair_table,
+            self.thresholds,
+            self.update,
+            wolff_tables(hamiltonian, grid, temperature) if self.algorithm == WOLFF else None,
+            heat_bath_tables(hamiltonian, temperature) if self.algorithm == HEAT_BATH else None,
+        )
+        series = self.empty_series(draws, configurations)
+        recording = _SECONDS_TO_RECORD_A_SITE * len(grid.positions)
+        # Wolff may visit a single site between two records of them all.
+        least_visited = spacing * (1 if self.algorithm == WOLFF else len(grid.positions))
+        budget = math.ceil(SLICE_SECONDS / (self.site_cost + recording / max(least_visited, 1)))
+        for group, records in self.groups(series):
+            sweep = 0
+            while sweep < draws * spacing:
+                check_interrupt()
+                sweep, visited = advance(group, *tables, records, self.age, sweep, spacing, budget)
+                self.cost += visited * self.site_cost
+        self.age += draws * spacing
+        self.cost += _SECONDS_PER_RUN + recording * series.energy.size
+        return series
