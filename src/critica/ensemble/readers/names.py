@@ -28,6 +28,10 @@ CONTROLS = list(_CONTROLS)
 _CONTROL_OF = {alias: name for name, aliases in _CONTROLS.items() for alias in aliases.split()}
 _LENGTHS = {"l", "ls", "lx", "size", "sizes", "length", "systemsize", "latticesize", "linearsize"}
 _COUNTS = {"n", "sites", "nsites", "nspins", "qubits", "nqubits"}
+_CONFIGURATIONS = {
+    *("configuration", "config", "conf", "cfg", "spin", "spinconfig", "spinconfiguration"),
+    *("sample", "snapshot", "state", "lattice", "grid", "image", "x", "data", "angle", "theta"),
+}
 
 NUMBER = r"-?(?:\d+(?:[.,p]\d+|\.(?![^\W\d]))?|\.\d+)(?:[eE][-+]?\d+)?"
 _ASSIGNMENT = re.compile(rf"([^\W\d_]+)(?:\s*[=:]\s*|[_ ]|-(?=\d))??({NUMBER})(_\d)?")
@@ -62,7 +66,11 @@ def labels_in(text: str) -> dict[str, float]:
     A control that reads two ways (``T2_25``: 2.25, or run 25 at 2) is NaN.
     """
     labels = {"L": float(side) for side in re.findall(r"(?<![\d.])(\d+)x\1(?!\d)", text)}
-    for word, digits, tail in _ASSIGNMENT.findall(text):
+    for match in _ASSIGNMENT.finditer(text):
+        word, digits, tail = match.groups()
+        around = text[match.start() - 1 : match.start()] + text[match.end(2) :][:1]
+        if word.islower() and digits.isdigit() and any(map(str.isalnum, around)):
+            continue  # A run of random letters and digits, as in a hash.
         value = to_number(digits)
         # In a name such as isingL16 the label is the last, capitalised word.
         word = re.sub(r"^[A-Z]?[a-z]{2,}(?=[A-Z])", "", word)
@@ -73,3 +81,12 @@ def labels_in(text: str) -> dict[str, float]:
         elif (control := control_named(word)) and not (word == "t" and digits.isdigit()):
             labels[control] = float("nan") if tail and digits.isdigit() else value
     return labels
+
+
+def holds_configurations(name: str) -> bool:
+    return re.sub(r"\d|s$", "", plain(name)) in _CONFIGURATIONS
+
+
+def family(name: str) -> str:
+    """What the names ``spin_1`` and ``spin_2``, or ``T=2`` and ``T=2.5``, have in common."""
+    return re.sub(NUMBER, "#", name)

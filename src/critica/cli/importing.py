@@ -1,0 +1,76 @@
+"""``critica import``"""
+
+import re
+from typing import Annotated
+
+import typer
+
+from critica.cli import common
+
+
+def command(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE|FOLDER|PATTERN...",
+            help="A pattern may hold {size}, {control} and *: 'runs/L{size}_T{control}_*.txt'.",
+        ),
+    ],
+    output: common.StoreOutput,
+    shape: Annotated[
+        str | None,
+        typer.Option(metavar="40,40", help="The lattice of one sample; L stands for the size."),
+    ] = None,
+    control_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|INDEX",
+            help="The column or key of the control; an index counts from 0, and -1 is the last.",
+        ),
+    ] = None,
+    control_file: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The control values: one per sample, or one per file."),
+    ] = None,
+    control_name: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What to call the control in figures.")
+    ] = None,
+    key: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The array of configurations, where a file has several."),
+    ] = None,
+    transpose: Annotated[
+        bool, typer.Option("--transpose", help="Samples are columns, or lie along the last axis.")
+    ] = False,
+    packed_bits: Annotated[
+        bool, typer.Option("--packed-bits", help="Each byte holds eight sites.")
+    ] = False,
+    values: Annotated[
+        str | None,
+        typer.Option(metavar="states|real|angles", help="What a site holds; by default, as found."),
+    ] = None,
+    as_json: common.Json = False,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
+) -> None:
+    """Read your own configurations into a store, and show what was understood."""
+    from critica.results.importing import Imported
+    from critica.workflow.importing import import_ensemble
+
+    is_index = control_column is not None and re.fullmatch(r"-?\d+", control_column)
+    with common.working():
+        ensemble = import_ensemble(
+            sources,
+            output=output,
+            control_column=int(is_index[0]) if is_index else control_column,
+            control_file=control_file,
+            control_name=control_name,
+            shape=shape,
+            key=key,
+            transpose=transpose,
+            packed_bits=packed_bits,
+            values=values,
+            workers=workers,
+            scheduler=scheduler,
+        )
+    common.show(Imported.model_validate(ensemble.attrs["origin"]), as_json)

@@ -1,0 +1,203 @@
+"""Which axes of an array count samples, and what lattice the others make."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from critica.contracts import Array
+from critica.ensemble.readers.fields import Field, Index
+from critica.ensemble.readers.options import Shape
+from critica.errors import InputError
+
+Sides = tuple[int, ...]
+_MAX_COMPONENTS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clues:
+    """``length`` is a stated L. ``count`` is a stated N: a side, the sites, or something else.
+
+    ``controls`` is the shape of the control values where they are an array, and ``is_grid``
+    says that no two of them are equal, so that each must label many samples.
+    """
+
+    shape: Shape | None = None
+    length: int | None = None
+    count: int | None = None
+    samples_last: bool | None = None
+    controls: Sides = ()
+    is_grid: bool = False
+
+
+class Arrangement(NamedTuple):
+    """``axes`` count samples. A sample spans ``rows`` entries of the one axis, if stacked."""
+
+    axes: tuple[int, ...]
+    lattice: Sides
+    rows: int = 1
+    note: str = ""
+
+    @property
+    def in_columns(self) -> bool:
+        return bool(self.axes) and self.axes[0] > 0
+
+
+def arrange(field: Field, clues: Clues) -> Arrangement:
+    """The one reading that the clues allow. Raises, naming the option, if none or two do."""
+    if clues.shape is None and field.lattice is not None:
+        clues = replace(clues, shape=field.lattice, length=None)
+    readings = list(_readings(field.shape, clues))
+    if not readings and clues.count is not None:
+        readings = list(_readings(field.shape, clues := replace(clues, count=None)))
+    if not readings:
+        raise InputError(_misfit(field, clues))
+    best = min(rank for rank, _ in readings)
+    first, *others = [reading for rank, reading in readings if rank == best]
+    for other in others:
+        if (other.lattice, other.in_columns) != (first.lattice, first.in_columns):
+            if other.lattice == first.lattice:
+                return first._replace(note="Read rows as samples; if columns are, use --transpose.")
+            raise InputError(
+                f"an array of {_times(field.shape)} reads two ways; use {_option(first)} or"
+                f" {_option(other)}"
+            )
+    unstated = clues.shape is None and clues.length is None and clues.count is None
+    if unstated and any(reading.in_columns != first.in_columns for _, reading in readings):
+        note = "Took the lattice from the number of sites; --shape and --transpose overrule that."
+        return first._replace(note=note) if field.rank == 2 and not clues.controls else first
+    return first
+
+
+def _readings(shape: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
+    """Every reading that fits, with a rank: the lowest is the plainest."""
+    axes = tuple(axis for axis, length in enumerate(shape) if length > 1)
+    stated = clues.shape is not None or clues.length is not None
+    for last in (False, True) if clues.samples_last is None else (clues.samples_last,):
+        for leading in range(last and clues.samples_last is None, len(axes)):
+            cut = len(axes) - leading if last else leading
+            lead, rest = (axes[cut:], axes[:cut]) if last else (axes[:cut], axes[cut:])
+            counts, sides = tuple(shape[a] for a in lead), tuple(shape[a] for a in rest)
+            if clues.controls and not _labelled(counts, clues.controls):
+                continue
+            for doubt, lattice in _lattices(sides, clues):
+                if leading == 0 and len(axes) > 1:
+                    # A whole array is one sample if a shape or a size says so; else it may be.
+                    doubt = doubt - 1 if clues.shape or (stated and len(axes) == 2) else doubt
+                    doubt += 2 * (len(set(sides)) > 1 and not clues.shape)
+                elif clues.is_grid and leading == 1 and len(axes) > 2:
+                    doubt += 2  # One sample per control value would be of no use.
+                elif leading > 1 + clues.is_grid and len(lattice) == 1:
+                    doubt += 2
+                elif leading > 1 + clues.is_grid and not stated:
+                    doubt += 1
+                if last and len(sides) == 1 and not stated and clues.count is None:
+                    doubt = max(doubt, 1)  # Rows are samples, by custom.
+                yield doubt, Arrangement(lead, lattice)
+    if stated and not clues.samples_last and 1 <= len(axes) <= 2:
+        yield from _stacked(shape, axes, clues)
+
+
+def _labelled(counts: Sides, controls: Sides) -> bool:
+    return controls == counts or (len(controls) == 1 and controls[0] in counts)
+
+
+def _lattices(sides: Sides, clues: Clues) -> Iterator[tuple[int, Sides]]:
+    """The lattices that these axes may hold, each with how much it takes for granted."""
+    sites = math.prod(sides)
+    if clues.shape is not None:
+        lattice = _solved(clues.shape, sites, clues.length)
+        if math.prod(lattice) == sites:
+            yield (0 if len(sides) == 1 or sides == lattice else 2), lattice
+    elif len(sides) > 1:
+        cell = sides[:-1] if len(sides) > 2 and sides[-1] <= _MAX_COMPONENTS else sides
+        if clues.length in (None, *sides) and clues.count in (None, sites, *sides):
+            yield (0 if len(set(cell)) == 1 else 1), sides
+    elif side := clues.length:
+        yield from ((int(d == 1), (side,) * d) for d in range(1, 5) if side**d == sites)
+    elif (side := clues.count) and side != sites:
+        yield from ((0, (side,) * d) for d in (2, 3) if side**d == sites)
+    else:
+        regular = [(side,) * d for d in (2, 3) if (side := round(sites ** (1 / d))) ** d == sites]
+        # N sites may be a chain whatever N is; a cube is less usual than a square.
+        for lattice in [*regular, (sites,)] if clues.count or not regular else regular:
+            yield (0 if clues.count or len(regular[:1] and regular[0]) == 2 else 1), lattice
+
+
+def _solved(shape: Shape, sites: int, length: int | None) -> Sides:
+    free = shape.count(None)
+    if free and length is None:
+        length = round((sites / math.prod(side or 1 for side in shape)) ** (1 / free))
+    return tuple(side or length or 1 for side in shape)
+
+
+def _stacked(shape: Sides, axes: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
+    """Samples one after another along the first axis: grids in a text file, or a flat stream."""
+    width = shape[axes[1]] if len(axes) == 2 else 1
+    note = ""
+    if clues.shape is not None:
+        length = clues.length or (width if width > 1 else None)
+        if None in clues.shape and length is None:
+            return
+        lattice = _solved(clues.shape, 0, length)
+    elif width == 1 and clues.length:
+        lattice = (clues.length, clues.length)
+        note = "Cut a flat array into square lattices; --shape overrules that."
+    else:
+        return
+    rows, spare = divmod(math.prod(lattice), width)
+    total = shape[axes[0]]
+    fits = rows > 1 and not spare and total % rows == 0 and width in (1, lattice[-1])
+    if fits and clues.controls in ((), (total,), (total // rows,)):
+        yield 1, Arrangement(axes[:1], lattice, rows, note)
+
+
+def unpacked(field: Field, clues: Clues) -> Field:
+    """The bits of the last axis, first bit highest, as `numpy.packbits` stores them."""
+    *outer, length = field.shape
+    sizes = [clues.length**d for d in (2, 3, 1)] if clues.length else []
+    if clues.shape is not None:
+        lattice = _solved(clues.shape, 8 * length, clues.length)
+        sizes = [math.prod(lattice), lattice[-1]]
+    if field.rank == 1 and sizes:
+        bits = 8 * length // sizes[0] * sizes[0]
+        sizes = [bits]
+    # The last byte may be padded.
+    bits = next((size for size in sizes if 0 <= 8 * length - size < 8), 8 * length)
+
+    def read(index: Index) -> Array:
+        start, stop, _ = index[-1].indices(bits)
+        packed = field.read((*index[:-1], slice(start // 8, -(-stop // 8))))
+        if packed.dtype.itemsize > 1 and not np.array_equal(packed, np.clip(packed // 1, 0, 255)):
+            raise InputError("--packed-bits takes bytes, 0 to 255, and it holds other numbers")
+        return np.unpackbits(packed.astype(np.uint8), axis=-1)[..., start % 8 :][
+            ..., : stop - start
+        ]
+
+    return replace(field, shape=(*outer, bits), dtype=np.dtype(np.uint8), read=read)
+
+
+def _misfit(field: Field, clues: Clues) -> str:
+    array = f"an array of {_times(field.shape)}"
+    if clues.controls and list(_readings(field.shape, replace(clues, controls=()))):
+        return f"{array} does not go with {_times(clues.controls)} control values"
+    if clues.shape is not None:
+        wanted = "--shape " + ",".join(str(side or "L") for side in clues.shape)
+    else:
+        wanted = f"size {clues.length}" if clues.length else "any lattice"
+    bits = ", or --packed-bits" if field.dtype == np.uint8 else ""
+    return (
+        f"{array} does not hold whole samples of {wanted}; give their --shape (such as L,L,2),"
+        f" the --control-column among them{bits}"
+    )
+
+
+def _option(reading: Arrangement) -> str:
+    transposed = " --transpose" if reading.in_columns else ""
+    return f"--shape {','.join(map(str, reading.lattice))}{transposed}"
+
+
+def _times(shape: Sides) -> str:
+    return " × ".join(map(str, shape)) or "one number"

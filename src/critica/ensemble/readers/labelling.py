@@ -1,0 +1,189 @@
+"""Which arrays of a file are configurations, and what labels them."""
+
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from critica.contracts import Array
+from critica.ensemble.readers import names
+from critica.ensemble.readers.fields import BLOCK_BYTES, Field, field_of
+from critica.ensemble.readers.options import Options
+from critica.ensemble.readers.paths import natural
+from critica.errors import InputError
+
+_BARE_NUMBER = re.compile(names.NUMBER)
+
+
+@dataclass
+class Labelled:
+    """An array of configurations. ``controls`` holds every candidate for the control, by name."""
+
+    array: Field
+    sizes: dict[str, int] = field(default_factory=dict)
+    controls: dict[str, Field] = field(default_factory=dict)
+    chain: Field | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, labels: dict[str, float]) -> None:
+        for name, value in labels.items():
+            if name in ("L", "N"):
+                self.sizes[name] = int(value)
+            else:
+                self.controls[name] = field_of((name,), np.array(value))
+
+
+def label(fields: list[Field], outer: dict[str, float], options: Options) -> Iterator[Labelled]:
+    """Nearer labels override farther ones: the path's, then each group's, then the array's own."""
+    groups: dict[tuple[str, ...], list[Field]] = defaultdict(list)
+    for one in fields:
+        if _is_label(one, options):
+            groups[one.key[:-1]].append(one)
+    arrays = _configurations([one for one in fields if not _is_label(one, options)], options)
+    decimal_keys = any("." in part for one in arrays for part in _bare_numbers(one))
+    members: dict[tuple[str, ...], int] = defaultdict(int)
+    for array in arrays:
+        members[array.key[:-1]] += 1
+    for array in arrays:
+        found = Labelled(array)
+        found.add(outer)
+        if decimal_keys and (bare := _bare_numbers(array)):
+            decimals = [part for part in bare if "." in part]
+            found.add({"control": names.to_number((decimals or bare)[-1])})
+        for depth in range(len(array.key) + 1):
+            found.add(names.labels_in(array.key[depth - 1]) if depth else {})
+            for beside in _beside(groups, array.key[:depth]):
+                _attach(found, _entry(beside, array, members[array.key[:-1]]), options)
+        yield found
+
+
+def _beside(groups: dict[tuple[str, ...], list[Field]], key: tuple[str, ...]) -> list[Field]:
+    """The labels of a group, and those that it keeps in a group of settings."""
+    inner = ("params", "parameters", "meta", "metadata", "settings", "attrs", "info")
+    return [
+        one for group in (*((*key, name) for name in inner), key) for one in groups.get(group, ())
+    ]
+
+
+def _bare_numbers(array: Field) -> list[str]:
+    return [part for part in array.key if _BARE_NUMBER.fullmatch(part)]
+
+
+def _is_asked_for(one: Field, options: Options) -> bool:
+    return options.control_column in (one.name, one.label) and bool(one.key)
+
+
+def _is_label(one: Field, options: Options) -> bool:
+    if _is_asked_for(one, options):
+        return True
+    named = names.control_named(one.name) or names.size_named(one.name) or one.name == "chain"
+    if options.key is not None and fnmatch.fnmatchcase(one.label, options.key):
+        return False
+    # A large array called "field" or "density" is the configurations themselves.
+    return bool(named) and (one.rank < 2 or named in ("temperature", "beta", "control"))
+
+
+def _configurations(fields: list[Field], options: Options) -> list[Field]:
+    def listed(choices: list[Field]) -> str:
+        return ", ".join(list(dict.fromkeys(one.label for one in choices))[:8]) or "none"
+
+    arrays = [one for one in fields if one.rank and 0 not in one.shape]
+    if options.key is not None:
+        chosen = [
+            a for a in arrays if a.name == options.key or fnmatch.fnmatchcase(a.label, options.key)
+        ]
+        if not chosen:
+            raise InputError(f"no array is called {options.key!r}; there are: {listed(arrays)}")
+        return chosen
+    if any(one.lines is not None for one in fields):
+        arrays = [one for one in arrays if not one.key]
+    named = [one for one in arrays if names.holds_configurations(one.name)]
+    arrays = (
+        [a for a in named if a.rank > 1] or [a for a in arrays if a.rank > 1] or named or arrays
+    )
+    if not arrays:
+        raise InputError(f"it holds no configurations (other arrays: {listed(fields)})")
+    if len({names.family(one.label) for one in arrays}) > 1:
+        raise InputError(f"choose the configurations with --key, from: {listed(arrays)}")
+    return sorted(arrays, key=lambda one: natural(one.label))
+
+
+def _entry(beside: Field, array: Field, members: int) -> Field:
+    """Where a list holds one array per control value, the value that goes with this array."""
+    position = re.fullmatch(r"\[(\d+)\]", array.key[-1]) if array.key else None
+    if position and beside.rank == 1 and max(beside.shape) == members:
+        return field_of(beside.key, np.array(beside.whole().ravel()[int(position[1])]))
+    return beside
+
+
+def _attach(found: Labelled, beside: Field, options: Options) -> None:
+    if _is_asked_for(beside, options):
+        found.controls[names.control_named(beside.name) or str(options.control_column)] = beside
+    elif size := names.size_named(beside.name):
+        values = np.unique(beside.whole())
+        if len(values) == 1 and values[0] >= 1:
+            found.sizes[size] = int(values[0])
+    elif control := names.control_named(beside.name):
+        found.controls[control] = beside
+    else:
+        found.chain = beside
+
+
+def split_control_column(found: Labelled, options: Options) -> None:
+    """Take out of a table the column that was asked for, or an outer one that is no site."""
+    table, asked = found.array, options.control_column
+    if len(table.shape) != 2 or table.rank < 1 or table.lattice:
+        if isinstance(asked, int):
+            raise InputError("--control-column takes a position in a table, and this is no table")
+        return
+    axis = 0 if options.transpose or table.samples_last else 1
+    width = table.shape[axis]
+    if isinstance(asked, int) and not -width <= asked < width:
+        raise InputError(f"--control-column {asked} is past its {width} columns, counted from 0")
+    columns = [asked % width] if isinstance(asked, int) else []
+    odd = _odd_columns(table, axis) if _may_hold_more(found, width, options) else {}
+    for column in dict.fromkeys([*columns, *odd]):
+        values = table.taking(np.array([column]), axis)
+        if column in columns:
+            found.controls = {"control": values}
+        elif odd[column] and asked is None:
+            found.controls[f"column {column}"] = values
+            found.notes.append(f"Column {column} (from 0) is unlike the others, so it is no site.")
+        else:
+            found.notes.append(f"Left out column {column} (from 0), which is unlike the others.")
+    if columns or odd:
+        keep = np.setdiff1d(np.arange(width), [*columns, *odd])
+        found.array = replace(table.taking(keep, axis))
+
+
+def _may_hold_more(found: Labelled, width: int, options: Options) -> bool:
+    """Not if the columns are exactly the sites, or exactly the samples, of a stated size."""
+    table = found.array
+    if table.samples_last is not None or options.packed_bits or width < 5:
+        return False
+    exact = {side**d for side in found.sizes.values() for d in (1, 2, 3)}
+    return width not in exact and not (round(width**0.5) ** 2 == width and not exact)
+
+
+def _odd_columns(table: Field, axis: int) -> dict[int, bool]:
+    """The first or last column, if unlike the sites; True where it repeats as a control does."""
+    count, width = table.shape[1 - axis], table.shape[axis]
+    step = max(1, BLOCK_BYTES // (64 * width))
+    parts = [slice(step), slice(max(step, count - step), count)] if count > step else [slice(step)]
+    index = [(part, slice(None)) if axis else (slice(None), part) for part in parts]
+    rows: Array = np.concatenate([np.moveaxis(table.read(i), axis, 1) for i in index])
+    inner = np.unique(rows[:, 1:-1])
+    odd = {}
+    for column in (0, width - 1):
+        values = rows[:, column]
+        repeats = 2 * len(np.unique(values)) <= max(len(values), 2)
+        if 4 * len(inner) <= rows.size and len(inner) < 256:
+            unlike = np.mean(~np.isin(values, inner)) > 0.2
+        else:
+            unlike = (repeats and len(values) > 3) or np.array_equal(np.diff(values[:4]), [1] * 3)
+        if unlike and np.isfinite(values).all():
+            odd[column] = repeats
+    return odd
