@@ -1,5 +1,7 @@
 """What an import understood of the user's files."""
 
+from pydantic import Field
+
 from critica.results.base import Record, Result
 
 
@@ -33,7 +35,7 @@ class Imported(Result):
     states: list[float] | None
     values: str
     sizes: list[ImportedSize]
-    notes: list[str] = []
+    notes: list[str] = Field(default_factory=list)
 
     def describe(self) -> str:
         sources = f"{self.sources} source{'s' * (self.sources != 1)}"

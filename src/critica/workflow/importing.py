@@ -76,14 +76,14 @@ def import_ensemble(
             imported = _write(store, spool, label, values)
             imported.sources, imported.notes = sources, list(gatherer.notes)
             imported.provenance = provenance("import_ensemble", _subject(source), None)
+            imported.warnings = [
+                f"Size {size.size} has one control value; a transition needs a range of them."
+                for size in imported.sizes
+                if size.controls == 1
+            ]
             store.update(origin=imported.model_dump(mode="json"), complete=True)
         ensemble = open_ensemble(target.location)
         return ensemble.compute(scheduler="threads") if output is None else ensemble
-
-
-def _paths(source: Any) -> list[Location] | None:
-    listed = list(source) if isinstance(source, list | tuple | Iterator) else [source]
-    return listed if all(isinstance(item, str | os.PathLike) for item in listed) else None
 
 
 def _subject(source: Any) -> Any:
@@ -92,8 +92,8 @@ def _subject(source: Any) -> Any:
 
 def _gather(gatherer: Gatherer, source: Any) -> int:
     source = list(source) if isinstance(source, Iterator) else source
-    paths = _paths(source)
-    if paths is None:
+    paths = source if isinstance(source, list | tuple) else [source]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
         gatherer.add_object(source)
         return 1
     files = gatherer.select(find_files(paths))
@@ -114,13 +114,14 @@ def _write(store: Store, spool: Spool, label: str, kind: str | None) -> Imported
     states = spool.census.states(kind, met)
     angular = states is None and spool.census.is_angular(kind)
     if states is not None:
-        words = f"The values {spelled(states)} are the states {spelled(np.arange(len(states), dtype=float).tolist())}."
+        numbers = [float(state) for state in range(len(states))]
+        words = f"The values {spelled(states)} are the states {spelled(numbers)}."
     else:
         span = f"from {spool.census.low:g} to {spool.census.high:g}"
         words = f"The values, {span}, are {'angles in radians' if angular else 'real numbers'}."
     sizes = []
     for size, held in points.items():
-        layout = Layout(spool.lattices[size], states and len(states), angular)
+        layout = Layout(spool.lattices[size], len(states) if states else None, angular)
         sizes.append(_write_size(store, spool, size, held, layout, states))
     control_name = store.describe().control_name
     return Imported(sources=1, control_name=control_name, states=states, values=words, sizes=sizes)

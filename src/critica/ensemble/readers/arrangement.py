@@ -94,7 +94,7 @@ def _readings(shape: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
                 elif leading > 1 + clues.is_grid and not stated:
                     doubt += 1
                 if last and len(sides) == 1 and not stated and clues.count is None:
-                    doubt = max(doubt, 1)  # Rows are samples, by custom.
+                    doubt += 1  # Rows are samples, by custom.
                 yield doubt, Arrangement(lead, lattice)
     if stated and not clues.samples_last and 1 <= len(axes) <= 2:
         yield from _stacked(shape, axes, clues)

@@ -1,5 +1,6 @@
 """A table as named columns of numbers, from a text file or a data frame."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -47,7 +48,8 @@ def _from_text(file: File) -> Table:
     text = TextTable(file.path)
     header = _header(text)
     # Blocks that were joined into one file repeat their header.
-    lines = [line for line in text.lines() if line.text not in text.preamble]
+    above = {line.strip(",;\t") for line in text.preamble}
+    lines = [line for line in text.lines() if line.text.strip(",;\t") not in above]
     values = text.numbers(lines)
     labels = header or [""] * text.width
     columns = [
@@ -62,7 +64,7 @@ def _from_text(file: File) -> Table:
         for index in text.words
     }
     for name, cells in words.items():
-        if sum(any(map(str.isdigit, cell[:2])) for cell in cells) == len(cells) > len(columns) < 3:
+        if any(re.match(r"[-+]?\d*[.,]\d", cell) for cell in cells[:3]):
             raise InputError(f"{file.path}, {name}: {str(cells[0])!r} is not a plain number")
     size = _sizes(file, text, lines)
     return Table(str(file.path), columns, bool(header), size, words, [n.number for n in lines])
@@ -79,11 +81,11 @@ def _header(text: TextTable) -> list[str] | None:
         return uncommented[0]
     for line in text.preamble[-1:]:
         cells = line.lstrip("#%! ").split(text.separator)
-        if sum(bool(names.size_named(c) or names.control_named(c)) for c in cells) > 1:
-            if "=" not in line:
-                raise InputError(
-                    f"{text.path}: the header has {len(cells)} names for {text.width} columns"
-                )
+        known = sum(bool(names.size_named(c) or names.control_named(c)) for c in cells)
+        if known > 1 and "=" not in line:
+            raise InputError(
+                f"{text.path}: the header has {len(cells)} names for {text.width} columns"
+            )
     return None
 
 

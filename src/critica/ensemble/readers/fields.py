@@ -55,7 +55,7 @@ class Field:
             wanted = keep[index[axis]]
             span = slice(wanted.min(), wanted.max() + 1)
             block = self.read((span, index[1]) if axis == 0 else (index[0], span))
-            return block.take(wanted - span.start, axis=axis)
+            return np.take(block, np.asarray(wanted - span.start), axis=axis)
 
         shape = (len(keep), self.shape[1]) if axis == 0 else (self.shape[0], len(keep))
         lines = self.lines[keep] if self.lines is not None and axis == 0 else self.lines

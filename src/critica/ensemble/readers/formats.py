@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -95,7 +96,8 @@ def object_fields(item: Any, key: Key = ()) -> Iterator[Field]:
 def _sequence(items: Any, key: Key) -> Iterator[Field]:
     items = [item.value if isinstance(item, PickledArray) else item for item in items]
     # A null among numbers becomes NaN, which is then reported with its place.
-    if items and all(item is None or isinstance(item, int | float | np.number) for item in items):
+    plain = all(item is None or isinstance(item, int | float | str | np.number) for item in items)
+    if plain and any(re.fullmatch(f"{names.NUMBER}|True|False|nan", str(item)) for item in items):
         yield field_of(key, np.array(items, float))
         return
     parts = [list(object_fields(item, (*key, f"[{i}]"))) for i, item in enumerate(items)]
@@ -162,9 +164,12 @@ def _hdf5(path: Path, closing: ExitStack) -> Iterator[Field]:
 def _matlab(path: Path, closing: ExitStack) -> Iterator[Field]:
     from scipy.io import matlab
 
-    if matlab.matfile_version(path)[0] < 2:
-        yield from object_fields(matlab.loadmat(_fitting_memory(path, 2), simplify_cells=True))
-        return
+    try:
+        if matlab.matfile_version(path)[0] < 2:
+            yield from object_fields(matlab.loadmat(_fitting_memory(path, 2), simplify_cells=True))
+            return
+    except matlab.MatReadError as fault:
+        raise ValueError(fault) from None
     # Version 7.3 is HDF5, with the axes reversed.
     for field in _hdf5(path, closing):
         if "MATLAB_" not in field.name:

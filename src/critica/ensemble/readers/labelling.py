@@ -4,7 +4,7 @@ import fnmatch
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -156,7 +156,7 @@ def split_control_column(found: Labelled, options: Options) -> None:
             found.notes.append(f"Left out column {column} (from 0), which is unlike the others.")
     if columns or odd:
         keep = np.setdiff1d(np.arange(width), [*columns, *odd])
-        found.array = replace(table.taking(keep, axis))
+        found.array = table.taking(keep, axis)
 
 
 def _may_hold_more(found: Labelled, width: int, options: Options) -> bool:
@@ -181,7 +181,7 @@ def _odd_columns(table: Field, axis: int) -> dict[int, bool]:
         values = rows[:, column]
         repeats = 2 * len(np.unique(values)) <= max(len(values), 2)
         if 4 * len(inner) <= rows.size and len(inner) < 256:
-            unlike = np.mean(~np.isin(values, inner)) > 0.2
+            unlike = bool(np.mean(~np.isin(values, inner)) > 0.2)
         else:
             unlike = (repeats and len(values) > 3) or np.array_equal(np.diff(values[:4]), [1] * 3)
         if unlike and np.isfinite(values).all():

@@ -65,7 +65,8 @@ def labels_in(text: str) -> dict[str, float]:
 
     A control that reads two ways (``T2_25``: 2.25, or run 25 at 2) is NaN.
     """
-    labels = {"L": float(side) for side in re.findall(r"(?<![\d.])(\d+)x\1(?!\d)", text)}
+    square = re.search(r"(?<![\d.])(\d+)x\1(?!\d)", text)
+    labels = {"L": float(square[1])} if square else {}
     for match in _ASSIGNMENT.finditer(text):
         word, digits, tail = match.groups()
         around = text[match.start() - 1 : match.start()] + text[match.end(2) :][:1]

@@ -33,9 +33,10 @@ class File:
     def labels(self) -> dict[str, float]:
         """What the path spells out; the file's own name overrides those of its folders."""
         labels: dict[str, float] = {}
-        for part in [*self.path.parent.parts[-3:], _stem(self.path.name)]:
-            labels |= names.labels_in(part)
-        return labels
+        for folder in self.path.parent.parts[-3:]:
+            # Folders have many names, so there a size needs its capital letter.
+            labels |= names.labels_in(re.sub(r"(?<![a-z])[ln]_?\d+", "", folder))
+        return labels | names.labels_in(_stem(self.path.name))
 
 
 def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:

@@ -50,7 +50,7 @@ _STAND_INS: dict[tuple[str, str], Callable[..., Any]] = {
     ("numpy", "dtype"): _DataType,
     ("numpy", "ndarray"): lambda *_: None,
     ("numpy.core.multiarray", "_reconstruct"): lambda *_: PickledArray(),
-    ("numpy.core.multiarray", "scalar"): lambda kind, content: _array(content, kind, ()),
+    ("numpy.core.multiarray", "scalar"): lambda kind, content: _array(content, kind, ())[()],
     ("numpy.core.numeric", "_frombuffer"): _array,
     ("_codecs", "encode"): lambda text, _: str(text).encode("latin1"),
     ("builtins", "bytes"): lambda: b"",

@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
 
 from critica.contracts import Array
 from critica.ensemble.readers import names
-from critica.ensemble.readers.samples import Samples
+from critica.ensemble.readers.samples import Block, Samples
 from critica.ensemble.readers.values import Census, narrowed
 from critica.errors import InputError
 
@@ -55,10 +56,7 @@ class Spool:
                 rows = np.flatnonzero(group == index)
                 part = np.ascontiguousarray(values if len(distinct) == 1 else values[rows])
 
-                def place(position: int, rows: Array = rows, block: Any = block) -> str:
-                    sample, site = divmod(position, math.prod(lattice))
-                    return f"{source}, {samples.place(block, rows[sample] * math.prod(lattice) + site)}"
-
+                place = partial(_place, source, samples, block, rows)
                 named = dict(zip(block.labels, row[1:].tolist(), strict=True))
                 chain = named.pop("chain", None)
                 # Snapshots saved one by one are, as a rule, consecutive too.
@@ -117,3 +115,10 @@ class Spool:
             points[piece.labels[control]][piece.run].append(piece)
         for value in sorted(points):
             yield value, list(points[value].values())
+
+
+def _place(source: str, samples: Samples, block: Block, rows: Array, position: int) -> str:
+    """The place of a position in some rows of a block."""
+    sites = block.samples[0].size
+    sample, site = divmod(position, sites)
+    return f"{source}, {samples.place(block, rows[sample] * sites + site)}"

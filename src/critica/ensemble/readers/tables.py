@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from critica.ensemble.readers.columns import Column, Table, load_table
 from critica.ensemble.readers.paths import find_files
 from critica.errors import InputError
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _ERROR_WORD = r"(?:std|stat|standard)?[ _.]?(?:errors?|errs?)(?:[ _]?bars?)?|std[ _]?(?:dev)?"
 _ERROR_WORD += r"|uncertainty|(?<![a-z])(?:sigma|sem|se|sd|unc)(?![a-z])|±|\+/?-|σ"
@@ -106,7 +107,7 @@ def _curves(table: Table, observable: str | None) -> Curves:
 
 def _named_by_position(table: Table) -> list[Column]:
     first = table.columns[0].values
-    if table.size is not None and not np.array_equal(first, table.size):
+    if table.size is not None and len(table.columns) < 4 and np.any(first != table.size):
         roles = ["control", "value", "error"]
     elif len(np.unique(first)) == len(first):
         roles = ["size", "value", "error"]
@@ -170,7 +171,9 @@ def _series(columns: list[Column], wide: bool) -> list[_Series]:
     errors: list[tuple[Column, str, int]] = []
     for column in columns:
         stripped = re.sub(r"^(?:delta|[dΔδe])[_ ]?", "", column.name, flags=re.I)
-        if _ERROR.search(column.name) and (series or key(_ERROR.sub("", column.name)) in plain):
+        if _ERROR.search(column.name) and (
+            series or "err" in column.name.lower() or key(_ERROR.sub("", column.name)) in plain
+        ):
             errors.append((column, _ERROR.sub("", column.name), len(series) - 1))
         elif stripped != column.name and series and (not stripped or key(stripped) in plain):
             # A bare d or e is an error only as the last of a pair; E is usually the energy.

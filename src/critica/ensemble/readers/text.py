@@ -14,7 +14,8 @@ from critica.contracts import Floats
 from critica.errors import InputError
 
 _SEPARATORS = (",", ";", "\t", "|", None)
-_COMMENT_MARKS = ("#", "%", "!", "//", "@")
+# A spreadsheet's #DIV/0! is a bad cell, not a comment.
+_COMMENT = re.compile(r"""[ \t"]*(?:#(?!DIV/0!|N/A|REF!|NUM!|VALUE!)|[%!@]|//|```)""")
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "–", "—"}
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[ed][-+]?\d+)?|inf)", re.I)
 _HEAD_LINES = 60
@@ -38,7 +39,7 @@ class TextTable:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._start = 0
+        self._start, self._line_end = 0, ""
         head = list(islice(self.lines(), _HEAD_LINES))
         self.separator = max(_SEPARATORS, key=lambda separator: _merit(head, separator))
         rows = [(line, _split(line.text, self.separator)) for line in head]
@@ -58,8 +59,13 @@ class TextTable:
         self._start = first.number
         above = [line for line in head if line.number <= first.number]
         self.preamble = [text for line in above for text in (*line.comments, line.text)][:-1]
+        named = any(
+            _split(text, self.separator)[self.width - 1 :][:1] > [""] for text in self.preamble
+        )
+        if self.separator and not named and not any(cells[-1] for cells in body):
+            self._line_end, self.width = self.separator, self.width - 1
         self.headers = [
-            (cells, text.startswith(_COMMENT_MARKS))
+            (cells, bool(_COMMENT.match(text)))
             for text in reversed(self.preamble)
             if (cells := self._names(text))
         ]
@@ -72,12 +78,13 @@ class TextTable:
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
             for number, raw in enumerate(file, start=1):
                 text = raw.rstrip("\n").replace("−", "-")
-                if text.lstrip(' \t"').startswith(_COMMENT_MARKS):
+                if _COMMENT.match(text):
                     comments.append(text.strip(' \t"'))
                 elif not text.strip(' \t,;|"\xa0\x1a'):
                     blank = True
                 elif number >= self._start:
-                    yield Line(number, re.split(r"\s#\s", text)[0], comments, blank)
+                    text = text.partition(" # ")[0].removesuffix(self._line_end)
+                    yield Line(number, text, comments, blank)
                     comments, blank = [], False
 
     def cells(self, line: Line) -> list[str]:
@@ -127,18 +134,23 @@ class TextTable:
     def _is_data(self, cells: list[str]) -> bool:
         """A damaged first row is still data, so that it is reported and not taken for a title."""
         cells = [cell for column, cell in enumerate(cells) if column not in self.words]
-        numbers = sum(1 for cell in cells if _NUMBER.fullmatch(cell))
-        starts = bool(cells and _NUMBER.fullmatch(cells[0]))
-        return starts and numbers >= sum(map(_is_word, cells))
+        numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+        words = sum(map(_is_word, cells))
+        if (words or not any(cells[:1])) and all(map(str.isdigit, numbers)):
+            # Rising whole numbers beside a name are a header: sizes, or column numbers.
+            whole = list(map(int, numbers))
+            if whole == sorted(set(whole)):
+                return False
+        return len(numbers) >= max(words, 1)
 
     def _names(self, text: str) -> list[str] | None:
         bare = re.sub(r"^[#%!/@\s]*(?:columns?\s*:\s*)?", "", text, flags=re.I)
-        text = bare if text.startswith(_COMMENT_MARKS) else text
+        text = bare if _COMMENT.match(text) else text
         for separator in (self.separator, *_SEPARATORS):
             cells = _split(text, separator)
-            # A trailing separator may end the rows, the header, or both.
             spare = self.width - len(cells)
-            if spare == 0 or (spare == -1 and not cells[-1]):
+            fits = spare == 0 or (spare == -1 and not cells[-1])
+            if fits and 2 * sum(map(bool, cells)) > self.width:
                 return cells[: self.width]
         return None
 

@@ -14,6 +14,7 @@ import numpy as np
 from critica.contracts import Array
 from critica.ensemble.readers import names
 from critica.ensemble.readers.fields import BLOCK_BYTES, Field, field_of, mapped_field, spilled
+from critica.ensemble.readers.paths import natural
 from critica.ensemble.readers.text import Line, TextTable
 from critica.errors import InputError
 
@@ -44,8 +45,8 @@ def text_fields(path: Path, closing: ExitStack, scratch: Path | None) -> list[Fi
     file = closing.enter_context(spilled(blocks(), scratch))
     shape = (len(numbers), width)
     whole = mapped_field((), lambda: np.memmap(file, float, "r", 0, shape), lines=np.array(numbers))
-    header = next((cells for cells, comment in table.headers if not comment), None)
-    header = header or next((cells for cells, _ in table.headers if _names_sites(cells)), None)
+    header = next((cells for cells, _ in table.headers if _names_sites(cells)), None)
+    header = header or next((cells for cells, comment in table.headers if not comment), None)
     if header is None and np.array_equal(whole.read((slice(1), slice(None)))[0], range(width)):
         # pandas numbers the columns that have no names. No state goes as high as 255.
         second = whole.read((slice(1, 50), slice(None)))
@@ -79,7 +80,8 @@ def table_fields(table: Field, header: list[str]) -> list[Field]:
         for field, name in zip(fields, others, strict=True)
     ]
     if any(is_site):
-        sites = table if all(is_site) else table.taking(np.flatnonzero(is_site), axis=1)
+        order = sorted(np.flatnonzero(is_site), key=lambda column: natural(header[column]))
+        sites = table.taking(np.array(order), axis=1)
         in_columns = bool(re.fullmatch(_SAMPLE_WORDS, names.plain(common)))
         named = in_columns if names.plain(common) else None
         fields.append(replace(sites, samples_last=named))

@@ -1,0 +1,122 @@
+"""Tables give the same curves however they were saved, or a message that names the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from critica import InputError
+from critica.ensemble.readers.tables import read_tables
+
+
+@pytest.fixture(params=range(2))
+def truth(request):
+    rng = np.random.default_rng(request.param)
+    size, control = np.repeat([8, 16, 32], 5), np.tile(np.sort(rng.uniform(1, 3, 5)), 3)
+    columns = {"L": size, "T": control, "U": rng.normal(size=15), "err": rng.random(15) / 100}
+    return pd.DataFrame(columns).round(6)
+
+
+def assert_reads(source, truth, **options):
+    curves = read_tables(source, **options)
+    rows = np.column_stack([curves.size, curves.control, curves.value, curves.error])
+    np.testing.assert_allclose(rows[np.lexsort((rows[:, 1], rows[:, 0]))], truth, rtol=1e-12)
+
+
+def csv(frame, **options):
+    return frame.to_csv(index=False, **options)
+
+
+def wide(frame, value, error):
+    table = {"T": frame["T"].unique()}
+    for size, rows in frame.groupby("L"):
+        table |= {value.format(size): rows["U"].values, error.format(size): rows["err"].values}
+    return csv(pd.DataFrame(table))
+
+
+LAYOUTS = {
+    "plain": csv,
+    "index": lambda t: t.to_csv(),
+    "headerless": lambda t: csv(t, header=False, sep=" "),
+    "aligned": lambda t: t.to_string(index=False),
+    "semicolons": lambda t: csv(t, sep=";", decimal=",", lineterminator="\r\n"),
+    "decimal commas and spaces": lambda t: csv(t, sep=" ", decimal=","),
+    "quoted decimal commas": lambda t: csv(t, decimal=",", quoting=1),
+    "title": lambda t: (
+        "\ufeffBinder cumulant, run 2\n\n" + csv(t).replace("\n16,", "\n,,,\n# more\n16,")
+    ),
+    "commented header": lambda t: "# made by mc\n# " + csv(t, sep="\t"),
+    "trailing separator": lambda t: csv(t).replace("\n", ",\n"),
+    "fortran": lambda t: csv(t, header=False, sep=" ", float_format="%.8E").replace("E", "D"),
+    "reordered": lambda t: csv(t[["err", "U", "T", "L"]].rename(columns={"err": "U_err"})),
+    "other names": lambda t: csv(t.set_axis(["n", "ALPHA", "P", "dP"], axis=1)),
+    "unknown control": lambda t: csv(t.set_axis(["Size", "V0", "S", "Std. Error"], axis=1)),
+    "settings": lambda t: csv(t.assign(J=1, model="ising", beta=1 / t["T"], seed=range(15))),
+    "joined files": lambda t: csv(t[:5]) + csv(t[5:]),
+    "blocks": lambda t: "".join(
+        f"# L = {size}\n{csv(rows.drop(columns='L'), header=False)}\n"
+        for size, rows in t.groupby("L")
+    ),
+    "wide": lambda t: wide(t, "L={}", "L={}_error"),
+    "wide, named": lambda t: wide(t, "U_L{}", "dU_L{}"),
+    "wide, bare": lambda t: wide(t, "{}", "err_{}"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts_agree(layout, truth, tmp_path):
+    (tmp_path / "table.csv").write_bytes(LAYOUTS[layout](truth).encode())
+    assert_reads(tmp_path / "table.csv", truth)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_one_file_per_size(header, truth, tmp_path):
+    for size, rows in truth.groupby("L"):
+        for name in (f"order_L{size}.dat", f"{size}.txt"):
+            (tmp_path / name).write_text(csv(rows.drop(columns="L"), sep=" ", header=header))
+    assert_reads(sorted(tmp_path.glob("*.dat")), truth)
+    assert_reads(tmp_path / "{size}.txt", truth)
+
+
+def test_wide_without_errors(truth, tmp_path):
+    truth.pivot(index="T", columns="L", values="U").to_csv(tmp_path / "wide.csv")
+    assert_reads(tmp_path / "wide.csv", truth.assign(err=np.nan))
+
+
+def test_a_frame_and_a_choice_of_column(truth):
+    frame = truth.assign(chi=truth["U"] + 1, chi_err=2 * truth["err"])
+    assert_reads(frame, truth.assign(U=frame["chi"], err=frame["chi_err"]), observable="chi")
+    with pytest.raises(InputError, match="--observable; it has: U, chi"):
+        read_tables(frame)
+
+
+@pytest.mark.parametrize("header", ["", "L,Tc,err\n", "size,T,sigma\n"])
+def test_pseudo_critical_points(header, tmp_path):
+    (tmp_path / "peaks.csv").write_text(header + "8,2.4,0.1\n16,2.3,\n32,2.28,0\n")
+    curves = read_tables(tmp_path / "peaks.csv")
+    assert curves.control is None
+    np.testing.assert_array_equal(
+        [curves.value, curves.error], [[2.4, 2.3, 2.28], [0.1, np.nan, 0]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("L,T,U\n8,1,0.5\n8,2,O.4\n8,3,0.3\n", "line 3, column 3: 'O.4'"),
+        ("8,1,x\n8,2,0.4\n8,3,0.3\n", "line 1, column 3"),
+        ("T,L=8,L=16\nabout 1,0.5,0.6\n2,0.4,0.3\n3,0.2,0.1\n", "line 2, column 1"),
+        ("L,T,U\n8,1,0.52(3)\n8,2,0.41(2)\n", "not a plain number"),
+        ("L,T,U\n8,1,0.5\n8,2\n8,3,0.3\n", "line 3: 2 columns"),
+        ("L,T,U\n8,1,0.5\n8,,0.4\n", "line 3: the control value is missing"),
+        ("L,T,U,err\n8,1,0.5,-1\n8,2,0.4,1\n", "line 2: the error is negative"),
+        ("L;T;U\n1.024;1,5;0,5\n1.024;2,5;0,4\n", "thousands separator"),
+        ("T,U\n1,0.5\n2,0.4\n", "no size"),
+        ("1.5 0.5 0.1\n2.5 0.4 0.1\n", "add a header"),
+        ("L,T,h,U\n8,1,0,.5\n8,2,0,.4\n8,1,1,.3\n8,2,1,.2\n", "several values of h"),
+        ("L,T,U\n", "no rows of numbers"),
+    ],
+)
+def test_faults_are_named(text, message, tmp_path):
+    (tmp_path / "table.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_tables(tmp_path / "table.csv")
