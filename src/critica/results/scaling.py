@@ -1,16 +1,65 @@
 """The result of a finite-size scaling analysis."""
 
-from critica.results.base import Result
+from critica.results.base import Record, Result
 from critica.results.transition import Transition
 
 
+class FitQuality(Record):
+    """The fit of most weight among the ``fits`` that were averaged, and the data that it used."""
+
+    chi_squared: float
+    degrees_of_freedom: float
+    p_value: float
+    fits: int
+    smallest_size: float
+    window: tuple[float, float] | None = None
+
+    def __str__(self) -> str:
+        return (
+            f"Averaged over {self.fits} fits; the leading one has χ² = {self.chi_squared:.1f} for "
+            f"{self.degrees_of_freedom:.0f} degrees of freedom, from size {self.smallest_size:g}."
+        )
+
+
+class Trace(Record):
+    """Points to draw, of one size or of none. ``residual`` is in error bars."""
+
+    size: float | None = None
+    x: list[float]
+    y: list[float]
+    error: list[float] = []
+    residual: list[float] = []
+
+
+class ScalingEvidence(Record):
+    """The data behind the figures. What an estimator does not make stays empty."""
+
+    curves: list[Trace] = []
+    collapsed: list[Trace] = []
+    scaling_function: Trace | None = None
+    crossings: Trace | None = None
+
+
 class Scaling(Result):
-    """``transitions`` is sorted by critical point, and empty when the curves show none."""
+    """``transitions`` is sorted by critical point, and empty when the curves show none.
+
+    ``bounds`` names the quantities that are upper bounds rather than values.
+    """
 
     transitions: list[Transition] = []
     estimator: str = ""
+    observable: str = "value"
     control_name: str = "control"
+    quality: FitQuality | None = None
+    bounds: list[str] = []
+    evidence: ScalingEvidence = ScalingEvidence()
 
     def describe(self) -> str:
-        found = [transition.describe(self.control_name) for transition in self.transitions]
-        return "\n".join(found) or "No transition was found."
+        if not self.transitions:
+            return "No transition was found."
+        lines = [transition.describe(self.control_name) for transition in self.transitions]
+        if self.bounds:
+            lines.append(f"These are upper bounds: {', '.join(self.bounds)}.")
+        if self.quality:
+            lines.append(str(self.quality))
+        return "\n".join(lines)

@@ -1,0 +1,104 @@
+"""The pseudo-critical point and the width of the rounded transition, at each size.
+
+A peaked curve is marked by its peak, and any other by the peak of its slope. The width is the
+standard deviation of a Gaussian peak that is as wide.
+"""
+
+import numpy as np
+
+from critica.contracts import Floats
+from critica.results import Estimate, SizeEstimate
+from critica_plugins.estimators.smoothing import DRAWS, Smooth, robust_deviation
+
+_HALF_WIDTH = np.sqrt(2 * np.log(2))
+
+
+def peak_direction(smooths: list[Smooth]) -> int:
+    """1 if the larger sizes have a maximum well inside their range, −1 a minimum, else 0."""
+    votes = []
+    for each in smooths[len(smooths) // 2 :]:
+        value = each(each.curve.control)
+        ends = value[[0, -1]]
+        rise, dip = value.max() - ends.max(), ends.min() - value.min()
+        clear = max(rise, dip) > max(0.2 * np.ptp(value), 4 * np.median(each.curve.error))
+        votes.append(np.sign(rise - dip) * clear)
+    return int(np.median(votes))
+
+
+def trend(smooths: list[Smooth]) -> int:
+    """1 if the curves rise with the control, else −1."""
+    ends = np.array([each(each.curve.control[[0, -1]]) for each in smooths])
+    return 1 if np.sum(np.sign(ends[:, 1] - ends[:, 0])) >= 0 else -1
+
+
+def landmarks(
+    smooths: list[Smooth], dimensionless: bool, rng: np.random.Generator
+) -> list[SizeEstimate]:
+    """Sizes whose peak is not inside their range are left out."""
+    peak = peak_direction(smooths)
+    direction = peak or trend(smooths)
+    height = np.ptp(np.concatenate([each(each.curve.control) for each in smooths]))
+    found = []
+    for each in smooths:
+        control = each.warp.grid(401)
+        profile = direction * each.basis(control, derivative=not peak) @ each.draws(DRAWS, rng)
+        # The ends of a fitted curve can be steep by chance, so look where it really changes.
+        reach = each.active[[0, -1]] + np.array([-0.25, 0.25]) * each.warp.width
+        within = (control >= reach[0]) & (control <= reach[1])
+        top = np.argmax(np.where(within[:, None], profile, -np.inf), axis=0)
+        inner = (top > 8) & (top < len(control) - 9)
+        if not inner[0] or inner.mean() < 0.8:
+            continue
+        position, summit = _vertex(control, profile, top.clip(1, len(control) - 2))
+        if dimensionless and not peak:
+            # Every size climbs the same step, so the slope gives the width with least noise.
+            sides = np.tile(height / (np.sqrt(2 * np.pi) * summit), (2, 1))
+        else:
+            base = min(profile[:, 0].min(), 0) if peak else 0
+            sides = _half_widths(control, profile, top, (summit + base) / 2, position)
+        found.append((each.curve.size, position, sides))
+
+    # The same sides must serve at every size, or the widths would not be comparable.
+    seen = np.sum([np.isfinite(sides).mean(axis=1) > 0.8 for _, _, sides in found] or [[0]], axis=0)
+    used = seen == seen.max()
+    return [
+        SizeEstimate(
+            size=int(size) if size.is_integer() else size,
+            pseudo_critical_point=_summarise(position),
+            width=_width(sides[used].mean(axis=0)),
+        )
+        for size, position, sides in found
+    ]
+
+
+def _vertex(control: Floats, profile: Floats, top: Floats) -> tuple[Floats, Floats]:
+    """The top of the parabola through each column's highest three points."""
+    before, middle, after = (profile[top + step, np.arange(len(top))] for step in (-1, 0, 1))
+    offset = ((before - after) / (2 * np.minimum(before - 2 * middle + after, -1e-300))).clip(-1, 1)
+    position = np.interp(top + offset, np.arange(len(control)), control)
+    return position, middle - (before - after) * offset / 4
+
+
+def _half_widths(
+    control: Floats, profile: Floats, top: Floats, level: Floats, position: Floats
+) -> Floats:
+    """(side, draw); NaN where the profile does not fall to ``level`` inside the range."""
+    index, draws = np.arange(len(control))[:, None], np.arange(len(top))
+    below = profile < level
+    left = np.where(below & (index < top), index, -1).max(axis=0)
+    right = np.where(below & (index > top), index, len(control)).min(axis=0) - 1
+    start = np.array([left, right])
+    reached = (start >= 0) & (start < len(control) - 1)
+    start = start.clip(0, len(control) - 2)
+    first, second = profile[start, draws], profile[start + 1, draws]
+    share = (level - first) / np.where(second == first, np.inf, second - first)
+    edge = np.interp(start + share, index[:, 0], control)
+    return np.where(reached, np.abs(edge - position) / _HALF_WIDTH, np.nan)
+
+
+def _summarise(draws: Floats) -> Estimate:
+    return Estimate(value=draws[0], error=robust_deviation(draws[np.isfinite(draws)]))
+
+
+def _width(draws: Floats) -> Estimate | None:
+    return _summarise(draws) if draws[0] > 0 and np.isfinite(draws).mean() > 0.8 else None

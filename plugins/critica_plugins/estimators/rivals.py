@@ -1,0 +1,61 @@
+"""Forms that a power law can imitate over a few sizes. Each answers only if it fits as well."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from critica.results import Estimate
+from critica_plugins.estimators.ansatz import KAPPA, POINT, SHARPENING, SHIFT, Ansatz
+from critica_plugins.estimators.averaging import Fit
+from critica_plugins.estimators.survey import Collapsed
+
+_CORE_SIZES = (0.3, 1.0, 3.0)  # the length L₀ in ln(L/L₀) is microscopic
+_MARGIN = 3.0  # the logarithm of the odds at which a rival is dismissed
+
+
+def essential_singularity(power_law: Collapsed) -> Estimate | None:
+    """The critical point if ξ ~ exp(b/√t), so that curves sharpen as ln²(L/L₀)."""
+    ansatz, rows = power_law.leading, power_law.leading.rows
+    smallest = power_law.units.size * np.exp(rows.log_smallest)
+    start = power_law.parameters.copy()
+    start[SHARPENING], start[SHIFT:] = 2, 0
+    fits = []
+    for core in (core for core in _CORE_SIZES if 2 * core <= min(smallest, power_law.units.size)):
+        middle = np.log(power_law.units.size / core)
+        # Skip the fit where the curves sharpen far faster or slower than a logarithm can.
+        if not 0.5 < power_law.sharpening.value * middle / 2 < 2:
+            continue
+        logarithmic = replace(
+            rows,
+            log_scale=np.log1p(rows.log_size / middle),
+            log_smallest=np.log1p(rows.log_smallest / middle),
+        )
+        free = (ansatz.free[POINT], False, ansatz.free[KAPPA])
+        fits.append(replace(ansatz, rows=logarithmic, free=free).average(start)[0])
+    best = max(fits, key=lambda fit: fit.log_evidence, default=None)
+    if best is None or not _as_good(best, ansatz, power_law):
+        return None
+    return power_law.units.point(_estimate(best, POINT))
+
+
+def logarithm(power_law: Collapsed) -> tuple[Estimate, Estimate] | None:
+    """The critical point and 1/ν if value = A·ln L + F(x), as for the 2D Ising specific heat."""
+    if not 0 < power_law.kappa.value < 0.6:
+        return None
+    ansatz, start = power_law.leading, power_law.parameters.copy()
+    start[KAPPA:] = 0
+    free = (ansatz.free[POINT], ansatz.free[SHARPENING], False)
+    fit, _ = replace(ansatz, free=free, background="logarithm").average(start)
+    if not _as_good(fit, ansatz, power_law):
+        return None
+    return power_law.units.point(_estimate(fit, POINT)), _estimate(fit, SHARPENING)
+
+
+def _as_good(rival: Fit, ansatz: Ansatz, power_law: Collapsed) -> bool:
+    own, _ = ansatz.average(power_law.parameters)
+    return rival.log_evidence > own.log_evidence - _MARGIN * max(1, own.misfit)
+
+
+def _estimate(fit: Fit, parameter: int) -> Estimate:
+    error = np.sqrt(fit.variance[parameter] * max(1, fit.misfit))
+    return Estimate(value=fit.mean[parameter], error=error)

@@ -1,0 +1,151 @@
+"""The limit of the pseudo-critical points, which shift as L^(−λ) and narrow as L^(−θ)."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from critica.contracts import Curves, Floats, Guidance
+from critica.errors import InputError
+from critica.results import Estimate, Scaling, SizeEstimate, Transition
+from critica_plugins.estimators import separation
+from critica_plugins.estimators.averaging import Average
+from critica_plugins.estimators.extrapolation import power_law_limit, power_of_size
+from critica_plugins.estimators.inputs import check_guidance, smooth_curves
+from critica_plugins.estimators.landmarks import landmarks
+from critica_plugins.estimators.search import spaced
+from critica_plugins.estimators.smoothing import Smooth
+
+_NO_PEAK = "No curve has its peak, or its steepest point, inside the range."
+_NO_NARROWING = "The curves do not narrow with size, so they show no transition."
+_NO_LIMIT = "The pseudo-critical points approach no limit inside the range."
+_OUTRUNS = (
+    "The pseudo-critical points drift more slowly than the curves narrow, as they do at a BKT "
+    "transition or a crossover. The power law may not hold."
+)
+_POOR = "The pseudo-critical points do not follow a power law within their errors."
+
+
+def estimate(curves: Curves, guidance: Guidance) -> Scaling:
+    check_guidance("shift", guidance, ["critical_point", "shift", "rounding"])
+    if curves.control is None:
+        return _extrapolate(_tabulated(curves), guidance.fixed, [])
+    smooths = smooth_curves("shift", curves, guidance, fewest=1)
+    crosses = len(smooths) > 1 and separation.parting(spaced(smooths)) > separation.CONVINCING
+    rng = np.random.default_rng(guidance.seed)
+    sizes = landmarks(smooths, crosses, rng) if smooths else []
+    if not sizes:
+        return Scaling(warnings=[_NO_PEAK])
+    return _extrapolate(sizes, guidance.fixed, smooths)
+
+
+def exponents_about(sizes: list[SizeEstimate], limit: Estimate) -> dict[str, Estimate]:
+    """λ and θ, where the sizes determine them, for a critical point that is already known."""
+    if len(sizes) < 3:
+        return {}
+    found = {
+        "shift": power_law_limit(*_points(sizes), limit=limit)[1],
+        "rounding": _rounding(sizes),
+    }
+    return {name: each for name, each in found.items() if each and _determined(each)}
+
+
+def _determined(exponent: Estimate) -> bool:
+    return exponent.value > 3 * exponent.error
+
+
+def _columns(pairs: list[tuple[float, Estimate]]) -> tuple[Floats, Floats, Floats]:
+    size, value, error = np.array([(size, each.value, each.error) for size, each in pairs]).T
+    return size, value, error
+
+
+def _points(sizes: list[SizeEstimate]) -> tuple[Floats, Floats, Floats]:
+    return _columns([(each.size, each.pseudo_critical_point) for each in sizes])
+
+
+def _rounding(sizes: list[SizeEstimate]) -> Estimate | None:
+    widths = [(each.size, each.width) for each in sizes if each.width]
+    return power_of_size(*_columns(widths))[0] if len(widths) > 1 else None
+
+
+def _tabulated(curves: Curves) -> list[SizeEstimate]:
+    """Unknown errors are taken to be equal, and as large as the scatter about a power law."""
+    order = np.argsort(curves.size)
+    size, value, error = curves.size[order], curves.value[order], curves.error[order]
+    known = error > 0
+    if len(np.unique(size)) < (3 if known.any() else 4):
+        raise InputError(
+            "shift needs pseudo-critical points at 3 or more sizes, or 4 if they have no errors"
+        )
+    if known.any():
+        error = np.where(known, error, error[known].max())
+    else:
+        error = np.full(len(size), _scatter(size, value))
+    return [
+        SizeEstimate(
+            size=int(s) if s.is_integer() else s, pseudo_critical_point=Estimate(value=v, error=e)
+        )
+        for s, v, e in zip(size, value, error, strict=True)
+    ]
+
+
+def _scatter(size: Floats, value: Floats) -> float:
+    powers = (size[0] / size) ** np.geomspace(0.1, 5, 2000)[:, None]
+    powers -= powers.mean(axis=1, keepdims=True)
+    centred = value - value.mean()
+    explained = (powers @ centred) ** 2 / np.sum(powers**2, axis=1)
+    freedom = len(size) - 3
+    variance = max(centred @ centred - explained.max(), 0) / freedom
+    # Student's t: a scatter judged from few points is easily too small.
+    return float(np.sqrt(variance) * (1 + 2 / freedom) + 1e-9 * np.abs(value).max() + 1e-300)
+
+
+def _extrapolate(
+    sizes: list[SizeEstimate], fixed: Mapping[str, float], smooths: list[Smooth]
+) -> Scaling:
+    rounding = _rounding(sizes)
+    if "rounding" in fixed:
+        rounding = Estimate(value=fixed["rounding"], error=0)
+    if rounding and rounding.value < 2 * rounding.error:
+        return Scaling(warnings=[_NO_NARROWING])
+    known = Estimate(value=fixed["critical_point"], error=0) if "critical_point" in fixed else None
+    exponents = {"rounding": rounding} if rounding and _determined(rounding) else {}
+    if len(sizes) < 3:
+        last = sizes[-1].pseudo_critical_point
+        width = sizes[-1].width.value if sizes[-1].width else smooths[-1].warp.width
+        drift = last.value - sizes[0].pseudo_critical_point.value
+        point = Estimate(value=last.value, error=np.linalg.norm([last.error, width, drift]))
+        transition = Transition(
+            status="candidate", critical_point=known or point, exponents=exponents, sizes=sizes
+        )
+        return Scaling(transitions=[transition], warnings=[separation.FEW_SIZES])
+
+    limit = power_law_limit(*_points(sizes), exponent=fixed.get("shift"), limit=known)
+    point = known or limit[0]
+    if smooths and not _inside(point, smooths):
+        return Scaling(warnings=[_NO_LIMIT], quality=limit.quality)
+    if _determined(limit[1]):
+        exponents = {"shift": limit[1], **exponents}
+    warnings = _doubts(limit, rounding, bool(smooths))
+    transition = Transition(
+        status="candidate" if warnings else "confirmed",
+        critical_point=point,
+        exponents=exponents,
+        sizes=sizes,
+    )
+    return Scaling(transitions=[transition], warnings=warnings, quality=limit.quality)
+
+
+def _inside(point: Estimate, smooths: list[Smooth]) -> bool:
+    return min(s.warp.low for s in smooths) <= point.value <= max(s.warp.high for s in smooths)
+
+
+def _doubts(limit: Average, rounding: Estimate | None, from_curves: bool) -> list[str]:
+    doubts = []
+    shift = limit[1]
+    if from_curves and not (rounding and _determined(rounding)):
+        doubts.append(separation.WEAK)
+    if rounding and rounding.value - shift.value > 2 * np.hypot(rounding.error, shift.error):
+        doubts.append(_OUTRUNS)
+    elif not from_curves and shift.value < 0.25:
+        doubts.append(_POOR)
+    return doubts

@@ -1,0 +1,62 @@
+"""Seeded tables that obey a known scaling form, with or without corrections to it."""
+
+import numpy as np
+from scipy import special
+
+from critica.contracts import Curves
+
+# Each scaling function, and the values of κ that go with it.
+FUNCTIONS = {
+    "step": (lambda x: 0.5 * (1 + np.tanh(x)), [0.0]),
+    "cumulant": (lambda x: 2 / 3 * special.expit(2 - 2.2 * x) ** 1.3, [0.0]),
+    "ratio": (lambda x: 0.2 + 0.4 * np.logaddexp(0, -1.5 * x), [0.0]),
+    "peak": (lambda x: 1 / (1 + (x - 0.6) ** 2) ** 0.9, [1.0, 1.75]),
+    "order": (lambda x: (np.sqrt(x * x + 1) - x) ** 0.4, [-0.125, -0.5]),
+}
+SIZES = [[8, 16, 32, 64], [8, 12, 16, 24, 32, 48], [16, 32, 64, 128, 256], [10, 20, 40, 80]]
+
+
+def table(function, sizes, controls, noise=0.0, seed=0):
+    """``function(size, control)`` with normal noise; ``controls`` is a grid or gives one by size."""
+    grids = [controls(size) if callable(controls) else controls for size in sizes]
+    size = np.repeat(np.asarray(sizes, float), [len(grid) for grid in grids])
+    control = np.concatenate(grids)
+    exact = function(size, control)
+    error = noise(size, exact) if callable(noise) else np.full(len(size), noise)
+    value = exact + error * np.random.default_rng(seed).standard_normal(len(size))
+    return Curves(size=size, control=control, value=value, error=error)
+
+
+def replica(seed, corrected):
+    """Curves of a random kind, and the true critical point, ν and κ."""
+    rng = np.random.default_rng([seed, 1])
+    name = list(FUNCTIONS)[seed // 2 % len(FUNCTIONS)]
+    shape, kappas = FUNCTIONS[name]
+    point, nu, kappa = rng.uniform(0.5, 4), rng.uniform(0.6, 1.6), rng.choice(kappas)
+    sizes = SIZES[rng.integers(len(SIZES))]
+    width = point * rng.uniform(0.03, 0.12)
+    omega = rng.uniform(0.7, 2)
+    # One kind of correction, or all: to the amplitude, the position, the width, the shape.
+    kinds = np.vstack([np.eye(4), np.full(4, 0.5)])[rng.integers(5)]
+    gain, shift, stretch, bump = corrected * kinds * rng.choice([-1, 1], 4) * rng.uniform(0.3, 1, 4)
+
+    def function(size, control):
+        epsilon = (size / sizes[0]) ** -omega
+        x = (control - point) / width * (size / sizes[0]) ** (1 / nu)
+        x = x * (1 + 0.2 * stretch * epsilon) + 0.3 * shift * epsilon
+        scaled = shape(x) * (1 + 0.12 * gain * epsilon) + 0.06 * bump * epsilon / np.cosh(x)
+        return size**kappa * scaled
+
+    shared, count = rng.random() < 0.5, rng.integers(15, 32)
+    grid = np.linspace(-1, 1, count) + rng.uniform(-0.2, 0.2)
+    reach = rng.uniform(2, 4)
+
+    def controls(size):
+        scale = np.sqrt(sizes[1] * sizes[-2]) * 1.3 if shared else size
+        return point + width * reach * grid * (scale / sizes[0]) ** (-1 / nu)
+
+    level = np.exp(rng.uniform(np.log(0.002), np.log(0.02)))
+    curves = table(
+        function, sizes, controls, lambda size, y: level * (0.3 * size**kappa + 0.7 * y), seed
+    )
+    return curves, {"critical_point": point, "nu": nu, "kappa": kappa}, name
