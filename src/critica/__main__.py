@@ -1,0 +1,5 @@
+"""Makes ``python -m critica`` the command line."""
+
+from critica.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The command line: it parses, calls the workflow and prints."""
+
+from critica.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,52 @@
+"""Assembles the commands, and turns errors into one line and an exit status."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import typer
+
+from critica.errors import CriticaError, InputError
+
+# Each verb, and its module in this package; that module's function is named `command`.
+COMMANDS = {
+    "sample": "sample",
+    "import": "importing",
+    "info": "info",
+    "reduce": "reduce",
+    "iterate": "iterate",
+    "report": "report",
+}
+
+app = typer.Typer(
+    help="Find phase transitions from configurations, with error bars that hold.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for verb, module in COMMANDS.items():
+    app.command(verb)(import_module(f"critica.cli.{module}").command)
+
+
+def main() -> None:
+    """Exit with 0 if the work ran, 2 on bad input, 1 on another failure and 130 on Ctrl-C."""
+    try:
+        status = app(prog_name="critica", standalone_mode=False)
+    except (CriticaError, OSError) as error:
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except typer.TyperException as error:
+        if len(sys.argv) == 1:
+            typer.echo(error.format_message(), err=True)
+            sys.exit(2)
+        _fail(error.format_message(), 2)
+    if status == 130:
+        # A thread may be deep in a compiler. Stores are safe against a sudden exit.
+        os._exit(130)
+    sys.exit(status or 0)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    typer.echo(f"Error: {' '.join(message.split())}", err=True)
+    sys.exit(status)
