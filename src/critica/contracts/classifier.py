@@ -25,10 +25,24 @@ class Learner(ABC):
         """Learned quantities, (n, k), among which `run` looks for an order parameter."""
         return np.asarray(self.score(configurations))[:, None]
 
+    def accepts(self, layout: Layout) -> bool:
+        """Whether training can go on with configurations of another size."""
+        return False
+
+    def weights(self) -> dict[str, Floats]:
+        """Weights worth a look, as titled stacks of images: (image, row, column)."""
+        return {}
+
+    def outputs(self, configuration: Array) -> Floats | None:
+        """What the first layer's filters make of one configuration, as a stack of images."""
+        return None
+
 
 class Classifier(Plugin):
     """Step 2 of the iterative proposal: the settings from which a `Learner` is built."""
 
+    accuracy: float = Field(0.98, gt=0.5, le=1, description="S_1t, the accuracy to train to")
+    batches: int = Field(60, ge=1, le=10**5, description="N_1t, the batches allowed to reach it")
     margin: float = Field(0.0, ge=0, lt=1, description="lead in accuracy that decides a label")
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """A reducer turns configurations into a few coordinates."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from critica.contracts.arrays import Array, Floats
 from critica.contracts.layout import Layout
@@ -8,7 +9,14 @@ from critica.contracts.plugin import Plugin
 
 
 class Reducer(Plugin):
-    """Step 1 of the iterative proposal."""
+    """Step 1 of the iterative proposal.
+
+    ``axis`` names the coordinates in figures. ``stacked`` says that a point stands for many
+    configurations, so that its coordinates are drawn as curves against the control.
+    """
+
+    axis: ClassVar[str] = "coordinate"
+    stacked: ClassVar[bool] = False
 
     @abstractmethod
     def embed(
@@ -17,4 +25,5 @@ class Reducer(Plugin):
         """Return the control value and the coordinates of each point: (n,) and (n, k).
 
         A point is one configuration, or a stack of those that share a control value.
+        The configurations come sorted by control, a few thousand at most.
         """

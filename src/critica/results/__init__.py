@@ -2,13 +2,17 @@
 
 from critica.results.base import Record, Result
 from critica.results.diagnostics import Diagnostics
+from critica.results.iteration import Iteration
+from critica.results.reduction import Reduction
 from critica.results.scaling import Scaling
 from critica.results.transition import Estimate, SizeEstimate, Transition
 
 __all__ = [
     "Diagnostics",
     "Estimate",
+    "Iteration",
     "Record",
+    "Reduction",
     "Result",
     "Scaling",
     "SizeEstimate",

@@ -1,0 +1,57 @@
+"""Layers on one-hot states. A product with a one-hot vector is a row look-up, for any q."""
+
+import contextlib
+from collections.abc import Callable
+from typing import cast
+
+import numba
+import numpy as np
+
+from critica.contracts import Array, Floats, Integers
+from critica_plugins.classifiers.patches import WIDTH
+
+
+def _compiled(function: Callable[..., Floats]) -> Callable[..., Floats]:
+    compiled = numba.njit(nogil=True, fastmath=True)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
+        compiled.enable_caching()
+    return cast("Callable[..., Floats]", compiled)
+
+
+@_compiled
+def pool_states(flat: Array, sites: Integers, table: Floats) -> Floats:
+    """The mean over patches of relu(Σ_corner table[corner, state]); 4 or 8 corners."""
+    means = np.zeros((len(flat), WIDTH), np.float32)
+    zero = np.float32(0)
+    for row in range(len(flat)):
+        states = flat[row]
+        total = np.zeros(WIDTH, np.float32)
+        for site in range(len(sites)):
+            a, b = states[sites[site, 0]], states[sites[site, 1]]
+            c, d = states[sites[site, 2]], states[sites[site, 3]]
+            if sites.shape[1] == 4:
+                for u in range(WIDTH):
+                    hidden = table[0, a, u] + table[1, b, u] + table[2, c, u] + table[3, d, u]
+                    total[u] += max(hidden, zero)
+            else:
+                e, f = states[sites[site, 4]], states[sites[site, 5]]
+                g, h = states[sites[site, 6]], states[sites[site, 7]]
+                for u in range(WIDTH):
+                    hidden = table[0, a, u] + table[1, b, u] + table[2, c, u] + table[3, d, u]
+                    hidden += table[4, e, u] + table[5, f, u] + table[6, g, u] + table[7, h, u]
+                    total[u] += max(hidden, zero)
+        for u in range(WIDTH):
+            means[row, u] = total[u] / len(sites)
+    return means
+
+
+@_compiled
+def project_states(flat: Array, axes: Floats) -> Floats:
+    """Σ_site axes[site, state], for each row."""
+    projections = np.zeros((len(flat), WIDTH), np.float32)
+    for row in range(len(flat)):
+        for site in range(flat.shape[1]):
+            state = flat[row, site]
+            for u in range(WIDTH):
+                projections[row, u] += axes[site, state, u]
+    return projections

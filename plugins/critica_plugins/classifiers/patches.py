@@ -1,0 +1,93 @@
+"""The two inputs of the pooled network: patches of neighbouring sites, and overall order."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from critica.contracts import Array, Floats, Integers, Layout, check_interrupt
+
+# Fixed, so that the kernels' inner loops are whole vector registers.
+WIDTH = 32
+
+_BLOCK_ELEMENTS = 2**22
+_REFERENCE_ELEMENTS = 2**24
+_FULL_WEIGHT_SINGULAR_VALUE = 0.4
+
+
+@functools.lru_cache(maxsize=16)
+def patch_sites(shape: tuple[int, ...]) -> Integers:
+    """The sites of the patch that starts at each site, (site, corner), with periodic wrap.
+
+    A patch is four sites of a chain, a 2×2 square, or eight corners of a cube.
+    """
+    sites = np.arange(np.prod(shape), dtype=np.uint32).reshape(shape)
+    corners = sorted(itertools.product((0, -1), repeat=len(shape)), key=np.count_nonzero)[:8]
+    shifts = [(-step,) for step in range(4)] if len(shape) == 1 else corners
+    axes = tuple(range(len(shape)))
+    return np.stack([np.roll(sites, shift, axes).ravel() for shift in shifts], axis=1)
+
+
+def pool(flat: Array, layout: Layout, kernel: Floats, bias: Floats) -> Floats:
+    """The mean over all patches of relu(patch · kernel + bias), for each row of ``flat``."""
+    sites = patch_sites(layout.shape)
+    if layout.states:
+        from critica_plugins.classifiers.kernels import pool_states
+
+        table = kernel.reshape(sites.shape[1], layout.states, WIDTH).copy()
+        table[0] += bias
+        return np.concatenate([pool_states(block, sites, table) for block in _blocks(flat, 1)])
+    means = []
+    for block in _blocks(flat, WIDTH):
+        hidden = layout.encode(block).take(sites, axis=1).reshape(-1, len(kernel)) @ kernel
+        hidden += bias
+        means.append(np.maximum(hidden, 0, out=hidden).reshape(len(block), -1, WIDTH).mean(axis=1))
+    return np.concatenate(means)
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Leading principal axes, (site, channel, WIDTH). They see order that differs by site."""
+
+    layout: Layout
+    axes: Floats
+
+    @classmethod
+    def fit(cls, flat: Array, layout: Layout, rng: np.random.Generator) -> Self:
+        count = np.clip(_REFERENCE_ELEMENTS // (layout.sites * layout.channels), 16, 256)
+        encoded = layout.encode(flat[rng.permutation(len(flat))[:count]])
+        # About the symmetric point, not the mean: an ordered side may show one state only.
+        if layout.states:
+            encoded -= 1 / layout.states
+        rows = encoded.reshape(len(encoded), -1)
+        variances, mixtures = np.linalg.eigh(rows @ rows.T)
+        singular = np.sqrt(variances[::-1][:WIDTH].clip(1e-12))
+        # Weak axes hold noise, so they fade out; the strong ones count equally.
+        weights = np.minimum(1, singular / (_FULL_WEIGHT_SINGULAR_VALUE * singular[0])) ** 2
+        axes = np.zeros((rows.shape[1], WIDTH), np.float32)
+        axes[:, : len(singular)] = rows.T @ (mixtures[:, ::-1][:, :WIDTH] * (weights / singular))
+        return cls(layout, axes.reshape(layout.sites, layout.channels, WIDTH))
+
+    def norm(self, flat: Array) -> Floats:
+        """The length of each configuration's projection, per √site."""
+        if self.layout.states:
+            from critica_plugins.classifiers.kernels import project_states
+
+            parts = [project_states(block, self.axes) for block in _blocks(flat, 1)]
+        else:
+            parts = [
+                np.tensordot(self.layout.encode(block), self.axes) for block in _blocks(flat, 2)
+            ]
+        norms: Floats = np.linalg.norm(np.concatenate(parts), axis=1) / self.layout.sites**0.5
+        return norms
+
+
+def _blocks(flat: Array, elements_per_site: int) -> Iterator[Array]:
+    """Row blocks of bounded size, with a chance to stop between them."""
+    rows = max(1, _BLOCK_ELEMENTS // (flat.shape[1] * elements_per_site))
+    for start in range(0, max(len(flat), 1), rows):
+        check_interrupt()
+        yield flat[start : start + rows]

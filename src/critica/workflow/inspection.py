@@ -1,0 +1,34 @@
+"""Collects what the figures show of a trained learner."""
+
+import numpy as np
+
+from critica.contracts import Floats, Layout, Learner
+from critica.results.iteration import Images, IterationEvidence, Verdict
+from critica.results.reduction import plane
+from critica.workflow.labelling import TrainingSet
+from critica.workflow.selection import snapshot
+
+_MOST_IMAGES = 32
+
+
+def inspect_learner(learner: Learner, training: TrainingSet, layout: Layout) -> IterationEvidence:
+    """Its verdict at each labelled value, its weights, and its outputs deep in each phase."""
+    verdicts = [
+        Verdict(control=each.control, high_share=np.mean(learner.score(each.configurations) > 0.5))
+        for phase in training.phases
+        for each in phase
+    ]
+    network = [
+        Images(title=title, images=_planes(stack)) for title, stack in learner.weights().items()
+    ]
+    for phase in training.phases:
+        configuration = phase[0].configurations[0]
+        if (outputs := learner.outputs(configuration)) is not None:
+            shown = snapshot(configuration, phase[0].control, layout)
+            network.append(Images(title="Outputs", images=_planes(outputs), snapshot=shown))
+    verdicts.sort(key=lambda verdict: verdict.control)
+    return IterationEvidence(verdicts=verdicts, network=network)
+
+
+def _planes(stack: Floats) -> list[list[list[float]]]:
+    return [plane(image) for image in stack[:_MOST_IMAGES]]
