@@ -94,9 +94,19 @@ def join(forms: Sequence[Posteriors]) -> Posteriors:
 
 
 def mix(weights: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """The mean and variance of a mixture."""
+    """The centre of a mixture of normals, and the variance of a normal with its 95% interval.
+
+    The plain variance would be ruled by a few wide components of little weight.
+    """
     centre = weights @ mean
-    return centre, weights @ (variance + (mean - centre) ** 2)
+    offset, deviation = mean - centre, np.sqrt(variance) + 1e-150
+    radii = np.sqrt(weights @ (variance + offset**2)) * np.geomspace(0.05, 5, 40)[:, None]
+    beyond = special.ndtr((offset - radii[:, None]) / deviation)
+    beyond += special.ndtr((-offset - radii[:, None]) / deviation)
+    inside = 1 - weights @ beyond
+    radius = [np.interp(0.9545, *each) for each in zip(inside.T, radii.T, strict=True)]
+    exact = ~variance.any(axis=0) & (np.ptp(mean, axis=0) == 0)
+    return np.where(exact, mean[0], centre), np.where(exact, 0, np.square(radius) / 4)
 
 
 def over_forms(

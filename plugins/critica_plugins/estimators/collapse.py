@@ -19,6 +19,8 @@ from critica_plugins.estimators.shift import exponents_about
 from critica_plugins.estimators.smoothing import Smooth
 from critica_plugins.estimators.survey import Collapsed, Survey
 
+_POOR_FIT = 3.0
+
 _NO_SHARPENING = "The curves do not sharpen with size, so they show no transition."
 _OUTSIDE = "The curves point to no critical point inside their range."
 _BKT = (
@@ -40,17 +42,16 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     held = as_sharpening(guidance.fixed)
     rng = np.random.default_rng(guidance.seed)
     crossed = separation.parting(spaced(smooths))
-    survey = _choose_survey(smooths, held, as_sharpening(guidance.start), crossed)
-    dimensionless = survey.held.get("kappa") == 0
+    fit = _fit(smooths, held, as_sharpening(guidance.start), crossed)
+    dimensionless = fit.kappa == Estimate(value=0, error=0)
     if dimensionless and crossed < separation.SUGGESTIVE:
         return Scaling(warnings=[separation.ONLY_MERGE])
 
-    fit = survey.average()
     crossings = crossing.extrapolate(smooths, held, rng) if dimensionless else None
     point, exponents, warnings = fit.point, _exponents(fit, held, dimensionless), []
     sharpens = fit.sharpening.value > max(2 * fit.sharpening.error, 0.1)
     inside = _inside(point, smooths)
-    poor = fit.excess > 3
+    poor = fit.excess > _POOR_FIT
     doubts = [separation.FEW_SIZES] if len(smooths) < 3 else []
 
     if crossings and (poor or not sharpens or not inside):
@@ -97,20 +98,23 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     )
 
 
-def _choose_survey(
+def _fit(
     smooths: list[Smooth], held: dict[str, float], start: dict[str, float], crossed: float
-) -> Survey:
-    """Hold κ at 0 if the curves allow it: a dimensionless quantity then gives tighter errors."""
-    survey = Survey.begin(smooths, held, search(smooths, start | held))
+) -> Collapsed:
+    """Hold κ at 0 if the curves call for it: a dimensionless quantity gives tighter errors."""
+    fit = Survey.begin(smooths, held, search(smooths, start | held)).average()
     if "kappa" in held:
-        return survey
-    kappa = survey.pilot_kappa()
-    if abs(kappa.value) > max(3 * kappa.error, 0.03):
-        return survey
-    if crossed < separation.SUGGESTIVE and kappa.error > 0.03:
-        return survey
-    held = held | {"kappa": 0.0}
-    return Survey.begin(smooths, held, search(smooths, start | held))
+        return fit
+    # The odds of κ = 0 against a κ spread over a range of about one.
+    error = np.hypot(fit.kappa.error, 0.01)
+    odds = np.exp(-((fit.kappa.value / error) ** 2) / 2) / (np.sqrt(2 * np.pi) * error)
+    merges = crossed < separation.SUGGESTIVE
+    unreliable = fit.excess > _POOR_FIT and crossed > separation.CONVINCING
+    if odds > (3 if merges else 8) or unreliable:
+        plain = _fit(smooths, held | {"kappa": 0.0}, start, crossed)
+        if odds > 3 or plain.excess < 3 * fit.excess:
+            return plain
+    return fit
 
 
 def _exponents(fit: Collapsed, held: dict[str, float], dimensionless: bool) -> dict[str, Estimate]:

@@ -24,7 +24,7 @@ def check_guidance(estimator: str, guidance: Guidance, parameters: Sequence[str]
 def as_sharpening(values: Mapping[str, float]) -> dict[str, float]:
     """Replace ν by 1/ν, in which fits are nearly linear."""
     return dict(
-        ("sharpening", 1 / value) if name == "nu" else (name, value)
+        ("sharpening", 1 / value) if name == "nu" else (name, float(value))
         for name, value in values.items()
     )
 

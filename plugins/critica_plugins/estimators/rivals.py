@@ -10,11 +10,17 @@ from critica_plugins.estimators.averaging import Fit
 from critica_plugins.estimators.survey import Collapsed
 
 _CORE_SIZES = (0.3, 1.0, 3.0)  # the length L₀ in ln(L/L₀) is microscopic
+# With η ≤ 1/4: stiffness and order parameter, susceptibility, correlation length, gap.
+_BKT_KAPPAS = ((-0.3, 0.0), (1.7, 2.0), (0.9, 1.0), (-1.1, -1.0))
 _MARGIN = 3.0  # the logarithm of the odds at which a rival is dismissed
 
 
 def essential_singularity(power_law: Collapsed) -> Estimate | None:
     """The critical point if ξ ~ exp(b/√t), so that curves sharpen as ln²(L/L₀)."""
+    kappa = power_law.kappa
+    margin = 2 * kappa.error + 0.03
+    if not any(low - margin < kappa.value < high + margin for low, high in _BKT_KAPPAS):
+        return None
     ansatz, rows = power_law.leading, power_law.leading.rows
     smallest = power_law.units.size * np.exp(rows.log_smallest)
     start = power_law.parameters.copy()

@@ -123,7 +123,7 @@ def _extrapolate(
     point = known or limit[0]
     if smooths and not _inside(point, smooths):
         return Scaling(warnings=[_NO_LIMIT], quality=limit.quality)
-    if _determined(limit[1]):
+    if limit[1].value > 1.5 * limit[1].error:
         exponents = {"shift": limit[1], **exponents}
     warnings = _doubts(limit, rounding, bool(smooths))
     transition = Transition(

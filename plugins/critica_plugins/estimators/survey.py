@@ -86,7 +86,7 @@ class Survey:
         """Refine the guess until its windows are centred on the critical point."""
         for _ in range(3):
             survey = cls._about(smooths, held, guess)
-            pilot = survey._pilot()
+            pilot = survey._ansatz(1.0, max(0, len(smooths) - 3) // 2)
             found = pilot.fit(survey.start)
             point = survey.units.origin + survey.units.width * found[POINT]
             if not (0.05 < found[SHARPENING] < 5 and abs(found[POINT]) < 20):
@@ -156,14 +156,6 @@ class Survey:
             background="none" if self.held.get("kappa") == 0 else "constant",
         )
         return ansatz.with_enough_terms(self.start)
-
-    def _pilot(self) -> Ansatz:
-        return self._ansatz(1.0, max(0, len(self.smooths) - 3) // 2)
-
-    def pilot_kappa(self) -> Estimate:
-        fit, _ = self._pilot().average(self.start)
-        error = np.sqrt(fit.variance[KAPPA] * max(1, fit.misfit))
-        return Estimate(value=fit.mean[KAPPA], error=error)
 
     def _choices(self) -> Iterator[Ansatz]:
         for first in first_sizes(len(self.smooths), 3):
