@@ -92,5 +92,5 @@ class Resampler:
         scatter = self._total((copies - (self._total(copies) / blocks)[self._column]) ** 2)
         return statistic(*self.means), np.sqrt(scatter * self._freedom / blocks)
 
-    def _total(self, cells: Floats) -> Floats:
+    def _total(self, cells: Array) -> Floats:
         return np.asarray(np.bincount(self._column, cells), float)

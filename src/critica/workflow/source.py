@@ -13,6 +13,7 @@ from typing import Any
 import dask.array
 import numpy as np
 import xarray as xr
+from dask.base import compute
 from dask.delayed import delayed
 
 from critica import registry
@@ -89,7 +90,7 @@ class Source(ABC):
         order = np.argsort(rows, kind="stable")
         chosen = stored[rows[order]].rechunk(whole_sites)
         task = delayed(function, pure=False, traverse=False)
-        pieces = dask.compute(*map(task, chosen.to_delayed().ravel()))
+        pieces = compute(*map(task, chosen.to_delayed().ravel()))
         return np.concatenate(pieces)[np.argsort(order)]
 
 
