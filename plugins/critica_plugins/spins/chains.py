@@ -19,7 +19,6 @@ from critica_plugins.spins.levels import Levels, round_to_levels
 from critica_plugins.spins.packing import allocate, by_row, group_size, pack
 from critica_plugins.spins.updates import (
     heat_bath_tables,
-    seconds_per_site,
     update_for,
     wolff_tables,
 )
@@ -48,6 +47,8 @@ class Chains:
     ``age`` counts the sweeps so far, and ``cost`` the work in nominal seconds.
     """
 
+    replicas: tuple[int, ...] = ()  # An axis for the temperatures, under tempering.
+
     def __init__(
         self,
         hamiltonian: Hamiltonian,
@@ -61,13 +62,15 @@ class Chains:
         self.hot, self.age, self.cost = hot, 0, 0.0
         self.levels = _levels(hamiltonian)
         self.thresholds = self.levels.thresholds(temperature)
-        self.use(algorithm)
+        self.algorithm = algorithm
+        self.update, self.site_cost = update_for(hamiltonian, self.levels, algorithm)
         # A Wolff cluster visits one chain, and would drag the others through the cache.
         self._group = 1 if algorithm == WOLFF else group_size(hamiltonian.lattice, size, len(hot))
         groups = math.ceil(len(hot) / self._group)
         self.streams = rng.integers(2**64, size=(groups, STATE_WORDS), dtype=np.uint64)
-        self.spins = allocate(self.grid, np.uint8, groups)
-        self._start(rng)
+        self.spins = allocate(self.grid, np.uint8, groups, *self.replicas)
+        for replica in np.ndindex(self.replicas):
+            self._start(by_row(self.grid, self.spins[:, *replica]), rng)
 
     @property
     def grid(self) -> Grid:
@@ -76,14 +79,11 @@ class Chains:
     @property
     def sweep_cost(self) -> float:
         """The nominal seconds of one sweep of every site of every chain."""
-        return self.site_cost * len(self.spins) * self._group * len(self.grid.positions)
+        chains = len(self.spins) * self._group * math.prod(self.replicas)
+        return self.site_cost * chains * len(self.grid.positions)
 
-    def use(self, algorithm: str) -> None:
-        self.algorithm, self.update = algorithm, update_for(self.hamiltonian, algorithm)
-        self.site_cost = seconds_per_site(self.hamiltonian, self.levels, algorithm)
-
-    def _start(self, rng: np.random.Generator) -> None:
-        hamiltonian, rows = self.hamiltonian, by_row(self.grid, self.spins)
+    def _start(self, rows: Array, rng: np.random.Generator) -> None:
+        hamiltonian = self.hamiltonian
         renamings = hamiltonian.random_symmetries(len(self.spins) * self._group, rng)
         pattern = hamiltonian.ground_pattern[self.grid.sublattice]
         cold = renamings[:, pattern].reshape(len(rows), self._group, -1)
@@ -92,31 +92,34 @@ class Chains:
             rows[group, ..., chain] = rng.integers(hamiltonian.q, size=rows.shape[1:3], dtype="u1")
         rows[:, :, 0], rows[:, :, -1] = rows[:, :, -2], rows[:, :, 1]
 
+    def has_mixed(self) -> bool:
+        """False while the chains know that they have not yet seen enough."""
+        return True
+
     def copy(self) -> Self:
         twin = copy.copy(self)
-        twin.streams, twin.spins = (
-            self.streams.copy(),
-            allocate(self.grid, np.uint8, len(self.spins)),
-        )
+        twin.streams = self.streams.copy()
+        twin.spins = allocate(self.grid, np.uint8, *self.spins.shape[:-1])
         twin.spins[:] = self.spins
         return twin
 
     def empty_series(self, draws: int, configurations: bool) -> Series:
-        axes = (len(self.hot), draws)
+        axes = (len(self.hot), *self.replicas, draws)
         sites = len(self.grid.positions) if configurations else 0
         return Series(np.empty(axes), np.empty(axes), np.empty((*axes, sites), np.uint8))
 
     def groups(self, series: Series) -> Iterator[tuple[Group, Records]]:
         """Each group of interleaved chains, with its part of ``series``."""
         grid, directions = self.grid, self.hamiltonian.directions
-        scratch, labels = allocate(grid, np.uint8)[0], allocate(grid, np.uint32)[0]
+        scratch, labels = allocate(grid, np.uint8), allocate(grid, np.uint32)
+        latest = np.empty((*self.replicas, self._group))
         counts = np.empty((directions.shape[1], 4, self.hamiltonian.q), np.uint32)
         for index, (spins, streams) in enumerate(zip(self.spins, self.streams, strict=True)):
             own = slice(index * self._group, (index + 1) * self._group)
             energy, order, configurations = (array[own] for array in series)
             yield (
                 Group(spins, streams, scratch, labels),
-                Records(energy, order, configurations, directions, counts, np.empty(self._group)),
+                Records(energy, order, configurations, directions, counts, latest),
             )
 
     def run(self, draws: int, spacing: int, configurations: bool = False) -> Series:

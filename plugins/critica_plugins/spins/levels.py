@@ -40,7 +40,7 @@ class Levels:
         def scaled_probability(levels: Floats) -> Array:
             with np.errstate(over="ignore"):
                 exponent = np.maximum(levels, 0) * self.energies.unit / temperature
-            return np.minimum(65536 * np.exp(-exponent), 65535).astype(np.uint16)
+            return np.asarray(np.minimum(65536 * np.exp(-exponent), 65535), np.uint16)
 
         floor = scaled_probability(change + self.error)
         ceiling = scaled_probability(change - self.error)

@@ -89,6 +89,8 @@ class SpinModel(Model):
                 raise InputError(f"the temperature must be above zero and finite: {temperature:g}")
         if request.algorithm is not None:
             check_algorithm(request.algorithm, hamiltonian, self.name)
+        if request.algorithm == TEMPERING and len(request.controls) < 2:
+            raise InputError("tempering swaps between temperatures, so it needs at least two")
 
     def split(self, request: Request) -> list[Request]:
         """One task per temperature, unless they exchange; and several for many chains."""

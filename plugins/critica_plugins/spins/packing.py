@@ -48,7 +48,7 @@ def group_size(lattice: Lattice, size: int, chains: int) -> int:
         return math.ceil(chains / group) * vectors
 
     fitting = [2**n for n in range(7) if 2**n * sites <= _CACHED_SITES or 2**n * columns <= LANES]
-    return min(fitting or [1], key=work)
+    return int(min(fitting or [1], key=work))
 
 
 @functools.lru_cache(maxsize=4)
@@ -79,12 +79,12 @@ def pack(lattice: Lattice, size: int, chains: int) -> Grid:
     )
 
 
-def allocate(grid: Grid, dtype: type[np.generic], groups: int = 1) -> Array:
-    """Zeros [group, position], with every row at the start of a cache line."""
-    length = int(grid.starts[-1] + grid.starts[1] - grid.starts[0])
-    raw = np.zeros(groups * length + LANES, dtype)
+def allocate(grid: Grid, dtype: type[np.generic], *axes: int) -> Array:
+    """Zeros [*axes, position], with every row at the start of a cache line."""
+    shape = (*axes, int(grid.starts[-1] + grid.starts[1] - grid.starts[0]))
+    raw = np.zeros(math.prod(shape) + LANES, dtype)
     skip = -raw.ctypes.data % LANES // raw.itemsize
-    return raw[skip : skip + groups * length].reshape(groups, length)
+    return raw[skip : skip + math.prod(shape)].reshape(shape)
 
 
 def by_row(grid: Grid, spins: Array) -> Array:

@@ -6,14 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from critica import Diagnostics, Draws, Request, SamplingError
-from critica_plugins.spins.algorithms import HYBRID
+from critica_plugins.spins.algorithms import HYBRID, MULTICANONICAL, TEMPERING
 from critica_plugins.spins.chains import Chains, Series
 from critica_plugins.spins.equilibration import Verdict, judge, pilot
 from critica_plugins.spins.hamiltonian import Hamiltonian
+from critica_plugins.spins.multicanonical import MulticanonicalChains, two_peaked
 from critica_plugins.spins.symmetry import symmetrise
+from critica_plugins.spins.tempering import TemperedChains
 
-_PATIENCE_SECONDS = 60.0
-_PATIENCE_SWEEPS = 5000
+# Chains are given up once they have had both this much work and this many sweeps.
+_PATIENCE_SECONDS, _PATIENCE_SWEEPS = 60.0, 5000
+_MIXTURES = (HYBRID, TEMPERING, MULTICANONICAL)
+_MOST_SCOUTS = 8
+_TIMES_IN_A_WARMUP = 24
 
 
 @dataclass
@@ -30,11 +35,37 @@ class Run:
         return replace(self, chains=self.chains.copy(), generators=copy.deepcopy(self.generators))
 
 
-def _equilibrate(chains: Chains, request: Request) -> Verdict:
+def _new_chains(
+    hamiltonian: Hamiltonian, request: Request, count: int, rng: np.random.Generator
+) -> Chains:
+    hot = (request.first_chain + np.arange(count)) % 2 == 0
+    if request.algorithm == TEMPERING:
+        return TemperedChains(hamiltonian, request.size, request.controls, hot, rng)
+    algorithm = HYBRID if request.algorithm in (None, MULTICANONICAL) else request.algorithm
+    return Chains(hamiltonian, request.size, request.controls[0], str(algorithm), hot, rng)
+
+
+def _equilibrate(chains: Chains, request: Request) -> tuple[Chains, Verdict]:
+    """Run until the chains agree; as multicanonical ones, if a barrier keeps them apart."""
     patience = max(_PATIENCE_SECONDS, _PATIENCE_SWEEPS * chains.sweep_cost)
-    for verdict, _ in pilot(chains):
+    if request.patience is not None:
+        patience = request.patience
+    # Learning weights takes about as many sweeps as there are sites, so waiting is tried first.
+    waited = max(300, len(chains.grid.positions) // 2)
+    coexisted = False
+    for verdict, energies in pilot(chains):
+        split = two_peaked(energies)
+        if chains.algorithm == HYBRID and request.algorithm != HYBRID:
+            stuck = chains.age >= waited and split and not verdict.agreed
+            asked = request.algorithm == MULTICANONICAL and (verdict.agreed or chains.age >= waited)
+            if stuck or asked:
+                return _equilibrate(MulticanonicalChains.learn(chains, energies, patience), request)
         if verdict.agreed:
-            return verdict
+            # A phase that took long to leave can return as slowly, though the pilot missed it.
+            slowest = chains.age / _TIMES_IN_A_WARMUP if coexisted else 0
+            return chains, replace(verdict, tau=max(verdict.tau or 1, slowest))
+        # Domain walls split the energies too, but they last only where clusters cannot act.
+        coexisted |= split and chains.algorithm in _MIXTURES and not chains.hamiltonian.staggered
         if chains.cost > patience:
             break
     raise SamplingError(
@@ -45,64 +76,64 @@ def _equilibrate(chains: Chains, request: Request) -> Verdict:
 
 
 def _start(hamiltonian: Hamiltonian, request: Request) -> Run:
-    start, trial, *generators = np.random.default_rng(request.chain_seed(0)).spawn(4)
-    (temperature,) = request.controls
-
-    def new_chains(count: int, rng: np.random.Generator) -> Chains:
-        hot = (request.first_chain + np.arange(count)) % 2 == 0
-        algorithm = request.algorithm or HYBRID
-        return Chains(hamiltonian, request.size, temperature, algorithm, hot, rng)
-
-    spacing, verdict = request.sweeps, None
+    own, trial, *generators = np.random.default_rng(request.chain_seed(0)).spawn(4)
+    paired = max(request.chains, 2)  # A lone chain gets a companion with the other start.
     if request.warmup is None:
-        # A lone chain gets a companion with the other start.
-        chains = new_chains(max(request.chains, 2), start)
-        verdict = _equilibrate(chains, request)
-        warmup = chains.age
-    else:
-        chains, warmup = new_chains(request.chains, start), request.warmup
-        chains.run(min(warmup, 1), warmup)
-    if spacing is None:
-        if verdict is None:
-            scouts = new_chains(max(min(request.chains, 8), 2), trial)
-            tau = _equilibrate(scouts, request).tau
-            chains.cost += scouts.cost
-        else:
-            tau = verdict.tau
-        spacing = round(tau or 1)
-    return Run(chains, warmup, spacing, verdict, generators)
+        chains, verdict = _equilibrate(_new_chains(hamiltonian, request, paired, own), request)
+        return Run(chains, chains.age, request.sweeps or verdict.spacing, verdict, generators)
+    chains, spacing = _new_chains(hamiltonian, request, request.chains, own), request.sweeps or 1
+    if request.sweeps is None or request.algorithm == MULTICANONICAL:
+        # Other chains find what is left to choose, so that these get exactly their warm-up.
+        scouts = _new_chains(hamiltonian, request, min(paired, _MOST_SCOUTS), trial)
+        scouts, verdict = _equilibrate(scouts, request)
+        chains.cost, spacing = scouts.cost, request.sweeps or verdict.spacing
+        if isinstance(scouts, MulticanonicalChains):
+            chains = MulticanonicalChains(chains, scouts.weights)
+    if request.warmup:
+        chains.run(1, request.warmup)
+    return Run(chains, request.warmup, spacing, None, generators)
 
 
-def _draw(run: Run, request: Request) -> tuple[Series, Diagnostics]:
-    chains, hamiltonian = run.chains, run.chains.hamiltonian
+def _draw(run: Run, request: Request) -> list[tuple[Series, Diagnostics]]:
+    """The next block of draws at each of the run's temperatures."""
+    chains, blocks = run.chains, []
+    shape = chains.hamiltonian.lattice.shape(request.size)
     series = chains.run(request.draws, run.spacing, configurations=True)
-    energy, order, flat = (array[: request.chains] for array in series)
-    configurations = flat.reshape(*energy.shape, *hamiltonian.lattice.shape(request.size))
-    if request.sweeps is None:
-        symmetrise(configurations, hamiltonian, run.generators)
-    verdict = run.verdict or judge(series, chains.hot, run.spacing)
-    return Series(energy, order, configurations), Diagnostics(
-        algorithm=chains.algorithm,
-        warmup=run.warmup,
-        sweeps=run.spacing,
-        agreed=verdict.agreed,
-        autocorrelation_time=verdict.tau,
-        r_hat=verdict.r_hat,
-    )
+    for replica in np.ndindex(chains.replicas):
+        energy, order, spins = (array[:, *replica][: request.chains] for array in series)
+        block = Series(energy, order, spins.reshape(*energy.shape, *shape))
+        verdict = run.verdict or judge(block, chains.hot, run.spacing)
+        diagnostics = Diagnostics(
+            algorithm=chains.algorithm,
+            warmup=run.warmup,
+            sweeps=run.spacing,
+            agreed=verdict.agreed,
+            autocorrelation_time=verdict.tau,
+            r_hat=verdict.r_hat,
+        )
+        blocks.append((block, diagnostics))
+    return blocks
 
 
 def sample(hamiltonian: Hamiltonian, request: Request) -> Draws:
-    if request.resume is None:
-        spent = 0.0
-        runs = [_start(hamiltonian, replace(request, controls=(t,))) for t in request.controls]
-    else:
-        spent = sum(run.chains.cost for run in request.resume)
+    if request.resume is not None:
         runs = [run.copy() for run in request.resume]
-    series, diagnostics = zip(*(_draw(run, request) for run in runs), strict=True)
-    energy, order, configurations = (
-        np.stack(arrays) if len(arrays) > 1 else arrays[0][None]
-        for arrays in zip(*series, strict=True)
+    elif request.algorithm == TEMPERING:
+        runs = [_start(hamiltonian, request)]
+    else:
+        runs = [_start(hamiltonian, replace(request, controls=(t,))) for t in request.controls]
+    spent = sum(run.chains.cost for run in request.resume or ())
+    blocks, diagnostics = zip(
+        *(block for run in runs for block in _draw(run, request)), strict=True
     )
+    energy, order, configurations = (
+        np.stack(arrays) if len(arrays) > 1 else np.ascontiguousarray(arrays[0][None])
+        for arrays in zip(*blocks, strict=True)
+    )
+    if request.sweeps is None:
+        generators = [run.generators for run in runs]
+        for spins, pair in zip(np.split(configurations, len(runs)), generators, strict=True):
+            symmetrise(spins.reshape(-1, *spins.shape[2:]), hamiltonian, *pair)
     return Draws(
         configuration=configurations,
         observables={"energy": energy, "order_parameter": order},

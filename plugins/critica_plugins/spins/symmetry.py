@@ -11,25 +11,27 @@ _BYTES_PER_SLICE = 2**24
 
 
 def symmetrise(
-    configurations: Array, hamiltonian: Hamiltonian, seeds: list[np.random.Generator]
+    configurations: Array,
+    hamiltonian: Hamiltonian,
+    for_states: np.random.Generator,
+    for_sites: np.random.Generator,
 ) -> None:
-    """Change configurations [chain, draw, *sites] in place, with two generators.
+    """Change contiguous configurations [chain, draw, *sites] in place.
 
-    Random numbers are taken draw by draw, so that a run in blocks gets the same ones.
+    Each generator is read draw by draw, so that a run in blocks gets the same numbers.
     """
     chains, draws, *shape = configurations.shape
-    stride = max(1, _BYTES_PER_SLICE // (chains * configurations[0, 0].size))
+    flat = configurations.reshape(chains, draws, -1)
+    stride = max(1, _BYTES_PER_SLICE // (chains * max(flat.shape[-1], 16 * hamiltonian.q)))
     for first in range(0, draws, stride):
         check_interrupt()
         count = min(stride, draws - first)
-        renamings = hamiltonian.random_symmetries(count * chains, seeds[0])
-        rename(
-            configurations.reshape(chains, draws, -1), first, renamings.reshape(count, chains, -1)
-        )
+        renamings = hamiltonian.random_symmetries(count * chains, for_states)
+        rename(flat, first, renamings.reshape(count, chains, -1))
         if hamiltonian.staggered:
             # Translations and the inversion exchange the sublattices.
             block = configurations[:, first : first + count]
-            moves = (seeds[1].random((count, chains)).T * 2 * _PERIOD).astype(int)
+            moves = (for_sites.random((count, chains)).T * 2 * _PERIOD).astype(int)
             for move in range(1, 2 * _PERIOD):
                 moved = np.roll(block[moves == move], move % _PERIOD, axis=1)
                 inverted = np.flip(moved, tuple(range(1, len(shape) + 1)))

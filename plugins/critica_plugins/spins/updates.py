@@ -3,15 +3,25 @@
 import numpy as np
 
 from critica import Array
-from critica_plugins.spins.algorithms import HEAT_BATH, METROPOLIS, SWENDSEN_WANG, WOLFF
+from critica_plugins.spins.algorithms import (
+    HEAT_BATH,
+    METROPOLIS,
+    MULTICANONICAL,
+    SWENDSEN_WANG,
+    WOLFF,
+)
 from critica_plugins.spins.hamiltonian import Hamiltonian
-from critica_plugins.spins.kernels.advancing import Update
 from critica_plugins.spins.kernels.heat_bath import HeatBath
-from critica_plugins.spins.kernels.tables import Grid
+from critica_plugins.spins.kernels.tables import Grid, Update
+from critica_plugins.spins.kernels.vectors import PAGE
 from critica_plugins.spins.kernels.wolff import Wolff
 from critica_plugins.spins.levels import Levels, paged
 
-LOCAL_SWEEPS_PER_HYBRID = 6
+# The time that a hybrid sweep gives to Metropolis, as a share of that for clusters. Over Potts,
+# clock and Ising models this is within a third of the best mixture, and beats either update alone.
+_LOCAL_SHARE = 0.6
+_LOCAL_SHARE_AT_A_BARRIER = 1.2
+_LOCAL_SHARE_IF_PINNED = 3.0  # A field freezes the clusters of an antiferromagnet.
 
 
 def _reflections(hamiltonian: Hamiltonian, algorithm: str) -> Array:
@@ -23,11 +33,24 @@ def _reflections(hamiltonian: Hamiltonian, algorithm: str) -> Array:
     return np.array([paged(reflection) for reflection in hamiltonian.reflections])
 
 
-def update_for(hamiltonian: Hamiltonian, algorithm: str) -> Update:
-    reflections = _reflections(hamiltonian, algorithm)
-    if algorithm in (SWENDSEN_WANG, WOLFF, HEAT_BATH):
-        return Update(reflections, 0)
-    return Update(reflections, LOCAL_SWEEPS_PER_HYBRID if len(reflections) else 1)
+def update_for(hamiltonian: Hamiltonian, levels: Levels, algorithm: str) -> tuple[Update, float]:
+    """What a sweep does, and the nominal seconds that it spends on each site it visits."""
+    reflections, degree = _reflections(hamiltonian, algorithm), hamiltonian.lattice.degree
+    if algorithm == WOLFF:
+        return Update(reflections, 0), 2e-9 * degree
+    if algorithm == HEAT_BATH:
+        return Update(reflections, 0), 0.4e-9 * degree * hamiltonian.q
+    pages = 0 if levels.pair_table is None else len(levels.pair_table) / PAGE
+    undecided = min(1, levels.error * levels.energies.unit / (np.ptp(hamiltonian.pair) or 1))
+    local = 1e-9 * float(0.08 + 0.012 * degree * (1 + pages) + 8 * undecided)
+    clusters = 1e-9 * float(0.6 + degree * (0.17 + 0.01 * pages + 6 * undecided))
+    if len(reflections) == 0:
+        return Update(reflections, 1), local
+    pinned = hamiltonian.staggered and np.ptp(hamiltonian.site) > 0
+    share = _LOCAL_SHARE_AT_A_BARRIER if algorithm == MULTICANONICAL else _LOCAL_SHARE
+    share = _LOCAL_SHARE_IF_PINNED if pinned else share
+    sweeps = 0 if algorithm == SWENDSEN_WANG else max(1, round(share * clusters / local))
+    return Update(reflections, sweeps), clusters + sweeps * local
 
 
 def wolff_tables(hamiltonian: Hamiltonian, grid: Grid, temperature: float) -> Wolff:
@@ -53,18 +76,3 @@ def heat_bath_tables(hamiltonian: Hamiltonian, temperature: float) -> HeatBath:
             for table in (hamiltonian.pair, hamiltonian.site)
         )
     return HeatBath(pair, site, np.empty(hamiltonian.q))
-
-
-def seconds_per_site(hamiltonian: Hamiltonian, levels: Levels, algorithm: str) -> float:
-    """The nominal time for which one sweep holds each site that it visits."""
-    degree = hamiltonian.lattice.degree
-    if algorithm == WOLFF:
-        return 2e-9 * degree
-    if algorithm == HEAT_BATH:
-        return 0.4e-9 * degree * hamiltonian.q
-    update = update_for(hamiltonian, algorithm)
-    pages = 0 if levels.pair_table is None else len(levels.pair_table) / 16
-    settling = 10 * min(1, levels.error * levels.energies.unit / (np.ptp(hamiltonian.pair) or 1))
-    local = 0.08 + 0.012 * degree * (1 + 2 * pages) + settling
-    clusters = 0.6 + degree * (0.15 + settling / 2)
-    return 1e-9 * float(update.local_sweeps * local + bool(len(update.reflections)) * clusters)

@@ -22,6 +22,8 @@ class Request:
     A chain's samples may be correlated, across the control values of one request too.
     ``sweeps``, ``warmup`` and ``algorithm`` are obeyed exactly; None leaves them to the model.
     ``resume`` is the `Draws.state` of the previous block, when a long chain comes in blocks.
+    ``patience`` is the `Draws.cost` after which a model may give up a control value whose chains
+    have not reached equilibrium, with `SamplingError`; None leaves that to the model.
     """
 
     size: int
@@ -34,6 +36,7 @@ class Request:
     warmup: int | None = None
     algorithm: str | None = None
     resume: Any = None
+    patience: float | None = None
 
     def chain_seed(self, chain: int) -> np.random.SeedSequence:
         """The seed of one chain, ``0 <= chain < chains``, unlike that of any other."""

@@ -16,6 +16,7 @@ from critica_plugins.spins.kernels.vectors import (
     PAGE,
     Vector,
     filled,
+    lane_numbers,
     load,
     look_up_page,
     rescale,
@@ -56,7 +57,7 @@ def site_change(energies: Energies, old: Vector, new: Vector) -> Vector:
 def decide(
     thresholds: Thresholds, exact: bool, change: Vector, streams: Streams
 ) -> tuple[Streams, Vector, Vector, Vector, Vector]:
-    """Return the streams, the lanes accepted, those undecided, and the random number's two bytes."""
+    """Return the streams, the lanes accepted, those undecided, and the two random bytes."""
     streams, high = random_bytes(streams)
     streams, low = random_bytes(streams)
     index = change + thresholds.slack
@@ -95,3 +96,19 @@ def wrap_row(array: Array, grid: Grid, start: int) -> None:
     """Copy each end of a row beyond the other, where its periodic neighbours look for it."""
     store(array, start - LANES, load(array, start + grid.width - LANES))
     store(array, start + grid.width, load(array, start))
+
+
+@routine
+def exchange(first: Array, second: Array, grid: Grid, chosen: int) -> None:
+    """Swap between two groups the chains whose bits are set in ``chosen``."""
+    if chosen == 0:
+        return
+    chain_of_lane = lane_numbers() & (grid.chains - 1)
+    swaps = filled(0) != 0
+    for chain in range(grid.chains):
+        if chosen >> chain & 1:
+            swaps = swaps | (chain_of_lane == chain)
+    for position in range(0, len(first), LANES):
+        a, b = load(first, position), load(second, position)
+        store(first, position, where(swaps, b, a))
+        store(second, position, where(swaps, a, b))

@@ -1,23 +1,32 @@
 """The loop that updates one group of chains and records their draws, without the GIL."""
 
-from typing import NamedTuple
-
 from critica import Array
 from critica_plugins.spins.kernels.acceptance import wrap_row
-from critica_plugins.spins.kernels.compiling import kernel
+from critica_plugins.spins.kernels.compiling import kernel, routine
 from critica_plugins.spins.kernels.heat_bath import HeatBath, heat_bath_sweep
 from critica_plugins.spins.kernels.measuring import Records, measure_energy, record
 from critica_plugins.spins.kernels.metropolis import metropolis_sweep
 from critica_plugins.spins.kernels.swendsen_wang import swendsen_wang_sweep
-from critica_plugins.spins.kernels.tables import Energies, Grid, Group, Thresholds
+from critica_plugins.spins.kernels.tables import Energies, Grid, Group, Thresholds, Update
 from critica_plugins.spins.kernels.wolff import Wolff, flip_cluster
 
 
-class Update(NamedTuple):
-    """What one sweep does: a cluster update if there are reflections, then Metropolis sweeps."""
-
-    reflections: Array
-    local_sweeps: int
+@routine
+def hybrid_sweep(
+    group: Group,
+    grid: Grid,
+    energies: Energies,
+    levels: Array | None,
+    thresholds: Thresholds,
+    update: Update,
+    age: int,
+) -> None:
+    if len(update.reflections):
+        # Taken in turn, so that the chains share no random choice.
+        reflection = update.reflections[age % len(update.reflections)]
+        swendsen_wang_sweep(group, grid, energies, levels, thresholds, reflection)
+    for _ in range(update.local_sweeps):
+        metropolis_sweep(group, grid, energies, levels, thresholds, False)
 
 
 @kernel
@@ -53,12 +62,7 @@ def advance(
         if wolff is None:
             visited += grid.chains * len(grid.positions)
             if bath is None:
-                if len(reflections):
-                    # Taken in turn, so that the chains share no random choice.
-                    reflection = reflections[(age + sweep) % len(reflections)]
-                    swendsen_wang_sweep(group, grid, energies, levels, thresholds, reflection)
-                for _ in range(update.local_sweeps):
-                    metropolis_sweep(group, grid, energies, levels, thresholds, False)
+                hybrid_sweep(group, grid, energies, levels, thresholds, update, age + sweep)
         sweep += 1
         if sweep % spacing == 0:
             if wolff is not None:

@@ -11,7 +11,13 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counts.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_INNER = {"no_cpython_wrapper": True, **_OPTIONS}
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
@@ -28,10 +34,9 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_INNER)(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a small function into its callers, so that vectors stay in registers."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(forceinline=True, **_INNER)(function))

@@ -41,6 +41,13 @@ class Thresholds(NamedTuple):
     ceiling_high: Array
 
 
+class Update(NamedTuple):
+    """What one sweep does: a cluster update if there are reflections, then Metropolis sweeps."""
+
+    reflections: Array
+    local_sweeps: int
+
+
 class Group(NamedTuple):
     """The arrays that an update writes."""
 

@@ -25,7 +25,7 @@ class VectorType(types.Type):
     def __init__(self, bits: int, count: int = LANES) -> None:
         self.bits, self.count = bits, count
         self.llvm = ir.VectorType(ir.IntType(bits), count)
-        super().__init__(f"Vector{count}x{bits}")
+        super().__init__(f"Vector{count}x{bits}")  # type: ignore[no-untyped-call]
 
 
 @register_model(VectorType)
@@ -202,7 +202,7 @@ def _shuffle_bytes(builder: Any, page: Any, index: Any) -> Any:
         parts.append(found)
     while len(parts) > 1:
         both = list(range(2 * parts[0].type.count))
-        parts = [_shuffle(builder, *parts[i : i + 2], both) for i in range(0, len(parts), 2)]
+        parts = [_shuffle(builder, parts[i], parts[i + 1], both) for i in range(0, len(parts), 2)]
     return parts[0]
 
 

@@ -47,7 +47,7 @@ def flip_cluster(
     spins[row * stride + column] = JOINED
     head, tail = np.uint64(0), one
     while head < tail:
-        row, column, old = queue[head] >> high, np.uint32(queue[head]), states[head]
+        row, column, old = queue[head] >> high, np.uint64(np.uint32(queue[head])), states[head]
         before, after = wolff.kinds[old], wolff.kinds[reflection[old]]
         head += one
         for k in range(np.uint64(wolff.steps.shape[1])):
