@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "open_ensemble": "ensemble.reading",
     "import_ensemble": "workflow.importing",
+    **dict.fromkeys(("thermodynamics", "reweight"), "workflow.thermal"),
     **{
         verb: f"workflow.{verb}"
         for verb in ("run", "sample", "info", "reduce", "iterate", "scale", "report", "plugins")
