@@ -14,6 +14,7 @@ COMMANDS = {
     "sample": "sample",
     "import": "importing",
     "info": "info",
+    "plugins": "plugins",
     "reduce": "reduce",
     "iterate": "iterate",
     "report": "report",
