@@ -13,6 +13,7 @@ from critica.errors import CriticaError, InputError
 COMMANDS = {
     "sample": "sample",
     "import": "importing",
+    "scale": "scale",
     "info": "info",
     "plugins": "plugins",
     "reduce": "reduce",

@@ -1,0 +1,73 @@
+"""Curves from an ensemble's samples, with replicas that resample it by chain."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import xarray as xr
+
+from critica.contracts import Curves, Floats
+from critica.errors import InputError
+from critica.statistics.resampling import Resampler
+from critica.statistics.thermodynamics import Quantity, available
+from critica.workflow.source import Source
+
+_PREFERRED = "binder_cumulant"
+
+
+def quantities(dataset: xr.Dataset) -> dict[str, Quantity]:
+    """What can be scaled, the default first: the mean of any observable, or what derives from it."""
+    stored = {
+        str(name): Quantity(str(name), (1,), lambda sites, mean: mean)
+        for name, array in dataset.data_vars.items()
+        if array.dims == ("sample",) and array.dtype.kind in "biuf" and name != "configuration"
+    }
+    # The stored order is the model's; variables may have been sorted since.
+    names = [name for name in dataset.attrs.get("variables", []) if name in stored]
+    found = {name: stored[name] for name in (*names, *stored)}
+    if "configuration" in dataset:
+        found = available(stored) | found
+    return dict(sorted(found.items(), key=lambda item: item[0] != _PREFERRED))
+
+
+def measure_curves(
+    source: Source, controls: Mapping[int, Floats], observable: str | None, seed: int
+) -> Curves:
+    """The curves of one quantity, at the given control values of each size."""
+    columns = []
+    for size, wanted in controls.items():
+        dataset = source.dataset(size)
+        observable, quantity = _choose(dataset, observable)
+        rows = np.isin(dataset["control"].values, wanted)
+        control, chain, draw, values = (
+            dataset[name].values[rows] for name in ("control", "chain", "draw", quantity.observable)
+        )
+        layout = source.layout(size)
+        statistic = quantity.statistic(layout.sites if layout else size)
+        resampler = Resampler(control, chain, draw, *quantity.series(values, control))
+        value, replicas = resampler.bootstrap(statistic, seed=seed + size)
+        # Equal samples leave only rounding noise in the replicas.
+        error = replicas.std(axis=0)
+        error[error < 1e-12 * np.abs(value)] = 0
+        columns.append(
+            np.vstack([np.full(len(value), size), resampler.control, value, error, replicas])
+        )
+    table = np.hstack(columns)
+    return Curves(
+        size=table[0],
+        control=table[1],
+        value=table[2],
+        error=np.zeros(table.shape[1]) if source.exact else table[3],
+        replicas=None if source.exact else table[4:],
+        name=str(observable),
+        control_name=source.control_name,
+    )
+
+
+def _choose(dataset: xr.Dataset, observable: str | None) -> tuple[str, Quantity]:
+    choices = quantities(dataset)
+    if not choices:
+        raise InputError("the ensemble has configurations but no observable to scale; use run")
+    name = next(iter(choices)) if observable is None else observable
+    if name not in choices:
+        raise InputError(f"unknown observable {name!r}; choose from: {', '.join(choices)}")
+    return name, choices[name]
