@@ -49,7 +49,7 @@ def scale_observed(
         return result
 
     deadline = time.monotonic() + _OVERRUN * budget
-    share = max(job.spent(), budget / _GROWTH**3) / len(job.grids)
+    share = _GROWTH * job.spent() / len(job.grids)
     with progress("Sampling round the transition", budget) as advance:
         while True:
             before, began = job.spent(), time.monotonic()
@@ -159,7 +159,7 @@ class _Job:
 
     def fit(self) -> Scaling:
         curves = self._curves(sorted(self.grids))
-        return scale_curves(curves, None, Guidance(seed=self.seed), bound=self.source.bound)
+        return scale_curves(curves, None, Guidance(seed=self.seed), bound=getattr(self.source, "bound", False))
 
     def _curves(self, sizes: list[int]) -> Curves:
         return measure_curves(self.source, {s: self.grids[s] for s in sizes}, None, self.seed)

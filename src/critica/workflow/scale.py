@@ -90,7 +90,7 @@ def scale_stored(
 
     controls = {size: source.controls(size) for size in sizes}
     curves = measure_curves(source, controls, observable, guidance.seed)
-    return scale_curves(curves, estimator, guidance, bound=source.bound)
+    return scale_curves(curves, estimator, guidance, bound=getattr(source, "bound", False))
 
 
 def scale_curves(
