@@ -11,6 +11,7 @@ from critica.errors import CriticaError, InputError
 
 # Each verb, and its module in this package; that module's function is named `command`.
 COMMANDS = {
+    "run": "run",
     "sample": "sample",
     "import": "importing",
     "scale": "scale",

@@ -2,6 +2,7 @@
 
 from critica.results.base import Record, Result
 from critica.results.diagnostics import Diagnostics
+from critica.results.findings import Findings
 from critica.results.iteration import Iteration
 from critica.results.reduction import Reduction
 from critica.results.scaling import Scaling
@@ -10,6 +11,7 @@ from critica.results.transition import Estimate, SizeEstimate, Transition
 __all__ = [
     "Diagnostics",
     "Estimate",
+    "Findings",
     "Iteration",
     "Record",
     "Reduction",

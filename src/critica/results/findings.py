@@ -1,0 +1,52 @@
+"""The result of `run`: the transitions, and all that led to them."""
+
+from typing import Literal
+
+from critica.results.base import Record, Result
+from critica.results.iteration import Iteration
+from critica.results.reduction import Reduction
+from critica.results.scaling import Scaling, Trace
+from critica.results.transition import Transition
+
+
+class OrderEvidence(Record):
+    """The learned order parameter m: its curves by size, and its weights over the lattice."""
+
+    kind: Literal["linear", "network"]
+    components: int
+    means: list[Trace] = []
+    variances: list[Trace] = []
+    histograms: list[Trace] = []
+    weights: list[list[list[float]]] = []
+
+
+class SegmentEvidence(Record):
+    """What was learned between two neighbouring phases."""
+
+    iterations: list[Iteration] = []
+    order_parameter: OrderEvidence | None = None
+    scaling: Scaling | None = None
+
+
+class FindingsEvidence(Record):
+    reduction: Reduction | None = None
+    segments: list[SegmentEvidence] = []
+
+
+class Findings(Result):
+    """``transitions`` is sorted by critical point, and empty when none lies in ``range``.
+
+    ``notes`` say how each was found and what would sharpen it.
+    """
+
+    transitions: list[Transition] = []
+    control_name: str = "control"
+    range: tuple[float, float]
+    notes: list[str] = []
+    evidence: FindingsEvidence = FindingsEvidence()
+
+    def describe(self) -> str:
+        low, high = self.range
+        nothing = f"No transition was found for {self.control_name} {low:.5g} to {high:.5g}."
+        answers = [transition.describe(self.control_name) for transition in self.transitions]
+        return "\n".join([" ".join(answers) or nothing, *self.notes])

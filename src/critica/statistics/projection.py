@@ -1,0 +1,138 @@
+"""Learns the directions in which one phase is ordered and its neighbour is not.
+
+A broken symmetry shows as a few principal components that stand clear of all others: the
+ordered phase sits at one of several points along them. Order of one sign shows as a shift.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+from sklearn.utils.extmath import randomized_svd
+
+from critica.contracts import Floats
+
+_CLEAR_GAP = 2.5
+_CLEAR_CONTRAST = 10.0
+_CLEAR_SHIFT = 1.5
+
+
+@dataclass(frozen=True)
+class Phase:
+    """Feature vectors of one phase, a row per sample: some to fit, and others to judge the fit."""
+
+    fit: Floats
+    check: Floats
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The choices made at one size, which all sizes then follow so that their curves compare.
+
+    ``ordered`` is 0 for the low phase and 1 for the high one. Of ``components`` principal
+    components, ``kept`` are new in that phase. With no components, the order is a shift.
+    """
+
+    ordered: int
+    components: int = 0
+    kept: int = 1
+
+    @property
+    def breaks_symmetry(self) -> bool:
+        return self.components > 0
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The order parameter is ``features @ weights - origin``; it is zero in disorder."""
+
+    weights: Floats
+    origin: Floats
+
+    def magnitude(self, projected: Floats) -> Floats:
+        return np.asarray(np.linalg.norm(projected - self.origin, axis=1), float)
+
+
+def recipes(phases: tuple[Phase, Phase], most_components: int) -> list[Recipe]:
+    """The kinds of order that tell the phases apart, the most promising first."""
+    found = [_broken_symmetry(phases, side, most_components) for side in (0, 1)]
+    ranked = sorted(filter(None, found), key=lambda entry: entry[1], reverse=True)
+    return [recipe for recipe, _ in ranked[:1]] + _shift(phases)
+
+
+def new_order(phases: tuple[Phase, Phase], ordered: int, most_components: int) -> bool:
+    """Whether one phase clearly breaks a symmetry that the other keeps."""
+    found = _broken_symmetry(phases, ordered, most_components)
+    return found is not None and found[1] > _CLEAR_CONTRAST
+
+
+def project(phases: tuple[Phase, Phase], recipe: Recipe, *, unmix: bool = False) -> Projection:
+    """Learn the weights. ``unmix`` is for features that mix the order with a smooth drift."""
+    ordered, other = phases[recipe.ordered], phases[1 - recipe.ordered]
+    shift = _mean(ordered) - _mean(other)
+    if not recipe.breaks_symmetry:
+        weights = shift[:, None] / np.linalg.norm(shift)
+    else:
+        weights = _components(ordered, recipe.components)
+        if recipe.kept < recipe.components:
+            newest = _contrasts(ordered, other, weights)[1][:, : recipe.kept]
+            weights = weights @ np.linalg.qr(newest)[0]
+        if unmix:
+            across = shift - weights @ (shift @ weights)
+            if across @ across > 0.01 * (shift @ shift):
+                weights = weights - np.outer(across, shift @ weights) / (across @ across)
+    return Projection(weights.astype(np.float32), _mean(other) @ weights)
+
+
+def _broken_symmetry(
+    phases: tuple[Phase, Phase], side: int, most: int
+) -> tuple[Recipe, float] | None:
+    """The recipe if this side is the ordered one, and how many times wider it is spread."""
+    ordered, other = phases[side], phases[1 - side]
+    count = min(most, len(ordered.fit) // 3, ordered.fit.shape[1] - 1)
+    if count < 1:
+        return None
+    directions = _components(ordered, count + 1)
+    # Judged on other samples, since the fit finds a wide spread even in noise.
+    spread = (ordered.check @ directions).var(axis=0)
+    if not spread[0] > 0:
+        return None
+    spread = spread + 1e-3 * spread.max()
+    gaps = np.minimum.accumulate(spread)[:-1] / np.maximum.accumulate(spread[::-1])[::-1][1:]
+    directions = directions[:, : gaps.argmax() + 1]
+    shift = (_mean(ordered) - _mean(other)) @ directions
+    if gaps.max() < _CLEAR_GAP or shift @ shift > 4 * spread[: shift.size].sum():
+        return None
+    contrasts = _contrasts(ordered, other, directions)[0]
+    # Order that the other phase has too belongs to another transition.
+    is_new = contrasts > (contrasts[0] ** 0.4 if contrasts[0] > _CLEAR_CONTRAST else 0)
+    return Recipe(side, shift.size, int(is_new.sum())), float(contrasts[0])
+
+
+def _shift(phases: tuple[Phase, Phase]) -> list[Recipe]:
+    """Order of one sign. The ordered phase is the one that varies less."""
+    direction = phases[1].fit.mean(axis=0) - phases[0].fit.mean(axis=0)
+    low, high = (phase.check @ direction for phase in phases)
+    if high.mean() - low.mean() <= _CLEAR_SHIFT * np.hypot(low.std(), high.std()):
+        return []
+    return [Recipe(int(np.argmin([phase.check.var(axis=0).sum() for phase in phases])))]
+
+
+def _components(phase: Phase, count: int) -> Floats:
+    centred = phase.fit - phase.fit.mean(axis=0)
+    return np.asarray(randomized_svd(centred, count, n_iter=4, random_state=0)[2].T)
+
+
+def _contrasts(ordered: Phase, other: Phase, directions: Floats) -> tuple[Floats, Floats]:
+    """Ratios of the two phases' variances, largest first, and the mixtures that have them."""
+    wide, narrow = (
+        np.atleast_2d(np.cov((phase.check @ directions).T)) for phase in (ordered, other)
+    )
+    floor = (1e-4 * np.trace(wide) + 1e-30) * np.eye(len(wide))
+    ratios, mixtures = linalg.eigh(wide, narrow + floor)
+    return ratios[::-1], mixtures[:, ::-1]
+
+
+def _mean(phase: Phase) -> Floats:
+    total = phase.fit.sum(axis=0) + phase.check.sum(axis=0)
+    return np.asarray(total / (len(phase.fit) + len(phase.check)))

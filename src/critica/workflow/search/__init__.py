@@ -1,0 +1,1 @@
+"""The steps of `run` between two phases: bracket, order parameter, samples and verdict."""

@@ -1,0 +1,135 @@
+"""The order parameter's samples at one size, and the statistics that are read from them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from critica.contracts import Curves, Floats, Integers
+from critica.results import Estimate, SizeEstimate
+from critica.statistics.autocorrelation import by_chain, integrated_time
+from critica.statistics.resampling import Resampler, Statistic
+from critica.statistics.rounding import barrier, steepest
+
+_FEWEST_SAMPLES = 4
+_FEWEST_POINTS = 9
+_REPLICAS = 200
+_ROUNDING_REPLICAS = 40
+
+
+class Measured:
+    """``values`` holds |m| for each sample; ``control`` holds the distinct control values."""
+
+    def __init__(
+        self,
+        size: int,
+        sites: int,
+        control: Floats,
+        chain: Integers,
+        draw: Integers,
+        values: Floats,
+        *,
+        breaks_symmetry: bool,
+        seed: int,
+    ) -> None:
+        self.size, self.sites = size, sites
+        self._breaks_symmetry, self._seed = breaks_symmetry, seed + size
+        control = _pool_sparse_values(control)
+        self._samples, self._values = (control, chain, draw), values
+        self._moments = Resampler(control, chain, draw, values, values**2, values**4)
+        self.control, self.count = self._moments.control, self._moments.count
+
+    def mean(self) -> Curves:
+        return self._curve("⟨|m|⟩", lambda m, m2, m4: m)
+
+    def variance(self) -> Curves:
+        """N var|m|, which diverges at a transition and nowhere else."""
+        unbiased = self.count / (self.count - 1).clip(1)
+        return self._curve("N var |m|", lambda m, m2, m4: self.sites * unbiased * (m2 - m**2))
+
+    def cumulant_ratio(self) -> Curves:
+        """Binder's ratio, inverted so that it stays bounded at a first-order transition."""
+        return self._curve("Q = ⟨m²⟩²/⟨m⁴⟩", lambda m, m2, m4: m2**2 / m4.clip(1e-300))
+
+    @cached_property
+    def rounding(self) -> SizeEstimate | None:
+        """The pseudo-critical point and the width; None if m hardly changes."""
+        (mean, mean_copies), (square, square_copies) = (
+            self._moments.bootstrap(statistic, _ROUNDING_REPLICAS, self._seed)
+            for statistic in (lambda m, m2, m4: m, lambda m, m2, m4: m2)
+        )
+        best = self._steepest(mean, square)
+        copies = [found for found in map(self._steepest, mean_copies, square_copies) if found]
+        if best is None or len(copies) < _ROUNDING_REPLICAS / 2:
+            return None
+        point, width = (
+            Estimate(value=value, error=error)
+            for value, error in zip(best, np.std(copies, axis=0), strict=True)
+        )
+        # Between two sampled values the curve is unknown.
+        point.error = float(np.hypot(point.error, self.unresolved(*best) / np.sqrt(12)))
+        return SizeEstimate(size=self.size, pseudo_critical_point=point, width=width)
+
+    @property
+    def peak(self) -> tuple[float, float]:
+        """The values of `rounding`; for a curve that hardly changes, those of its whole range."""
+        if self.rounding is None or self.rounding.width is None:
+            return float(self.control[[0, -1]].mean()), float(np.ptp(self.control) / 2)
+        return self.rounding.pseudo_critical_point.value, self.rounding.width.value
+
+    def spacing(self, control: float) -> float:
+        """The gap between the sampled values on either side of ``control``."""
+        above = np.searchsorted(self.control, control).clip(1, self.control.size - 1)
+        return float(self.control[above] - self.control[above - 1])
+
+    def unresolved(self, point: float, width: float) -> float:
+        return max(0.0, self.spacing(point) - 2 * width)
+
+    def near(self, point: float, reach: float) -> Integers:
+        """Indices of the control values within ``reach`` of a point, or the nearest few."""
+        distance = np.abs(self.control - point)
+        fewest = np.sort(distance)[:_FEWEST_POINTS][-1]
+        return np.flatnonzero(distance <= max(reach, fewest))
+
+    def values_at(self, index: int) -> Floats:
+        return self._values[self._samples[0] == self.control[index]]
+
+    @cached_property
+    def barrier(self) -> Estimate:
+        """The clearest valley between two peaks of |m|, among the histograms near the peak."""
+        found = []
+        for index in self.near(*self.peak):
+            rows = self._samples[0] == self.control[index]
+            chains = by_chain(self._values[rows], self._samples[1][rows], self._samples[2][rows])
+            found.append(barrier(self._values[rows], rows.sum() / integrated_time(chains)))
+        depth, error = max(found, key=lambda entry: entry[0] - 2 * entry[1])
+        return Estimate(value=depth, error=error)
+
+    def _curve(self, name: str, statistic: Statistic) -> Curves:
+        value, replicas = self._moments.bootstrap(statistic, _REPLICAS, self._seed)
+        return Curves(
+            size=np.full(value.size, float(self.size)),
+            control=self.control,
+            value=value,
+            error=replicas.std(axis=0),
+            replicas=replicas,
+            name=name,
+        )
+
+    def _steepest(self, mean: Floats, square: Floats) -> tuple[float, float] | None:
+        known = np.isfinite(mean)
+        mean, spread = mean[known], np.sqrt((square - mean**2)[known].clip(0))
+        if mean.size < 2 or not spread.any():
+            return None
+        # The floor keeps a frozen phase, whose tiny spread is mostly noise, from looking steep.
+        floor = 0.2 * mean if self._breaks_symmetry else 0.1 * spread.max()
+        return steepest(self.control[known], mean, np.maximum(spread, floor) + 1e-12)
+
+
+def _pool_sparse_values(control: Floats) -> Floats:
+    """Where samples hardly share control values, as in a slow sweep, pool neighbours."""
+    values, place, counts = np.unique(control, return_inverse=True, return_counts=True)
+    if np.median(counts) >= _FEWEST_SAMPLES:
+        return control
+    each = max(2 * _FEWEST_SAMPLES, control.size // 100)
+    pool = np.unique((counts.cumsum() - counts) // each, return_inverse=True)[1]
+    return np.asarray(np.bincount(pool, values * counts) / np.bincount(pool, counts))[pool[place]]

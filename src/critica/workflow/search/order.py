@@ -1,0 +1,170 @@
+"""Learns an order parameter, linear or from the network, and measures it at every size."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from critica.contracts import Array, Floats, Integers, Layout, Learner
+from critica.statistics.projection import Phase, Projection, Recipe, project, recipes
+from critica.workflow.search.brackets import Brackets
+from critica.workflow.search.measured import Measured
+from critica.workflow.search.segment import Segment
+from critica.workflow.selection import layout_at
+from critica.workflow.source import Source
+
+_SPARE_COMPONENTS = 12
+_MOST_NETWORK_COMPONENTS = 12
+
+
+class Features(ABC):
+    """The quantities among which an order parameter is sought."""
+
+    kind: Literal["linear", "network"]
+
+    def __init__(self, source: Source, segment: Segment, reference: int) -> None:
+        self.source, self.segment, self.reference = source, segment, reference
+
+    @abstractmethod
+    def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
+        """The features of the two phases, and the rows that may no longer be measured."""
+
+    @abstractmethod
+    def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
+        """The projection at one size, and the rows that may no longer be measured."""
+
+    @abstractmethod
+    def extractor(self, size: int) -> Callable[[Array], Any]:
+        """A picklable function from configurations to a matrix of features."""
+
+    @abstractmethod
+    def most_components(self) -> int:
+        """How many directions an order may have."""
+
+    def candidates(self) -> list["OrderParameter"]:
+        """The order parameters that the reference size shows, the most promising first."""
+        found = recipes(self.examples(self.reference)[0], self.most_components())
+        return [OrderParameter(self, recipe) for recipe in found]
+
+
+class SiteFeatures(Features):
+    """The encoded sites themselves. Each has its own weight, so renaming states changes nothing."""
+
+    kind = "linear"
+
+    def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
+        layout = layout_at(self.source, size)
+        return self.segment.examples(
+            self.source, size, partial(_dense_sites, layout), layout.sites * layout.channels
+        )
+
+    def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
+        phases, used = self.examples(size)
+        found = project(phases, recipe)
+        per_site = np.float32(layout_at(self.source, size).sites ** -0.5)
+        return Projection(found.weights * per_site, found.origin * per_site), used
+
+    def extractor(self, size: int) -> Callable[[Array], Any]:
+        layout = layout_at(self.source, size)
+        return partial(_sparse_sites if layout.states else _dense_sites, layout)
+
+    def most_components(self) -> int:
+        return layout_at(self.source, self.reference).channels + _SPARE_COMPONENTS
+
+
+class NetworkFeatures(Features):
+    """What the classifier learned. One network serves all the sizes that it accepts."""
+
+    kind = "network"
+
+    def __init__(self, source: Source, segment: Segment, reference: int, brackets: Brackets):
+        super().__init__(source, segment, reference)
+        self._brackets = brackets
+
+    def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
+        sites = layout_at(self.source, size).sites
+        phases, used = self.segment.examples(self.source, size, self.extractor(size), sites)
+        return phases, np.union1d(used, self._brackets.seen_rows[size])
+
+    def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
+        teacher = self._teacher(size)
+        phases, used = self.examples(teacher)
+        return project(phases, recipe, unmix=True), used if size == teacher else used[:0]
+
+    def extractor(self, size: int) -> Callable[[Array], Any]:
+        return self._learner(self._teacher(size)).features
+
+    def most_components(self) -> int:
+        return _MOST_NETWORK_COMPONENTS
+
+    def _teacher(self, size: int) -> int:
+        shared = self._learner(self.reference).accepts(layout_at(self.source, size))
+        return self.reference if shared else size
+
+    def _learner(self, size: int) -> Learner:
+        self._brackets.narrow(size, on_demand=True)
+        return self._brackets.learners[size]
+
+
+class OrderParameter:
+    """One learned order parameter m. It measures each sample once, and none that it was fit on."""
+
+    def __init__(self, features: Features, recipe: Recipe) -> None:
+        self.features, self.recipe = features, recipe
+        self.projections: dict[int, Projection] = {}
+        self._used: dict[int, Integers] = {}
+        self._values: dict[int, Floats] = {}
+        self._measured: dict[int, tuple[int, Measured]] = {}
+
+    def learn(self, size: int) -> None:
+        if size not in self.projections:
+            self.projections[size], self._used[size] = self.features.learn(size, self.recipe)
+            self._values[size] = np.empty(0)
+
+    def at(self, size: int) -> Measured:
+        """|m| for every sample so far within the segment."""
+        self.learn(size)
+        source = self.features.source
+        samples = source.dataset(size)
+        control = samples["control"].values
+        if size in self._measured and self._measured[size][0] == control.size:
+            return self._measured[size][1]
+        low, high = self.features.segment.limits
+        rows = np.setdiff1d(np.flatnonzero((low <= control) & (control <= high)), self._used[size])
+        if (fresh := rows[self._values[size].size :]).size:
+            function = partial(_magnitude, self.features.extractor(size), self.projections[size])
+            self._values[size] = np.append(
+                self._values[size], source.measure(size, function, fresh)
+            )
+        measured = Measured(
+            size,
+            layout_at(source, size).sites,
+            *(samples[name].values[rows] for name in ("control", "chain", "draw")),
+            self._values[size],
+            breaks_symmetry=self.recipe.breaks_symmetry,
+            seed=source.seed,
+        )
+        self._measured[size] = control.size, measured
+        return measured
+
+
+def _magnitude(extract: Callable[[Array], Any], projection: Projection, block: Array) -> Floats:
+    return projection.magnitude(extract(block) @ projection.weights)
+
+
+def _dense_sites(layout: Layout, configurations: Array) -> Floats:
+    return layout.encode(configurations).reshape(
+        len(configurations), layout.sites * layout.channels
+    )
+
+
+def _sparse_sites(layout: Layout, configurations: Array) -> Any:
+    """The one-hot matrix, whose product with the weights then costs the same for any q."""
+    count, width = len(configurations), layout.sites * layout.channels
+    columns = configurations.reshape(count, -1) + np.arange(0, width, layout.channels, np.int32)
+    starts = np.arange(count + 1, dtype=np.int32) * layout.sites
+    ones = np.ones(columns.size, np.float32)
+    return sparse.csr_array((ones, columns.ravel(), starts), shape=(count, width))

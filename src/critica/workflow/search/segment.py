@@ -1,0 +1,70 @@
+"""Two neighbouring phases, and the samples that stand for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from critica.contracts import Array, Floats, Integers
+from critica.statistics.grouping import rows_by_value
+from critica.statistics.projection import Phase
+from critica.workflow.selection import spread
+from critica.workflow.source import Source
+
+Interval = tuple[float, float]
+
+_SAMPLES_A_PHASE = 400
+_FEWEST_SAMPLES_A_PHASE = 48
+_MOST_NUMBERS_A_PHASE = 2**25
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The control intervals of two phases. A transition is sought between their far ends."""
+
+    low: Interval
+    high: Interval
+
+    @property
+    def boundaries(self) -> Interval:
+        return self.low[1], self.high[0]
+
+    @property
+    def limits(self) -> Interval:
+        return self.low[0], self.high[1]
+
+    def examples(
+        self, source: Source, size: int, features: Callable[[Array], Floats], width: int
+    ) -> tuple[tuple[Phase, Phase], Integers]:
+        """Each phase's ``features``, ``width`` to a sample, and the rows that they used up."""
+        count = int(
+            np.clip(_MOST_NUMBERS_A_PHASE // width, _FEWEST_SAMPLES_A_PHASE, _SAMPLES_A_PHASE)
+        )
+        rows = [half for side in (0, 1) for half in self._halves(source, size, side, count)]
+        used = np.concatenate(rows)
+        parts = np.split(source.read(size, used), np.cumsum([len(half) for half in rows])[:-1])
+        low_fit, low_check, high_fit, high_check = map(features, parts)
+        return (Phase(low_fit, low_check), Phase(high_fit, high_check)), used
+
+    def _halves(self, source: Source, size: int, side: int, count: int) -> list[Integers]:
+        """Two sets of rows of one phase, which lie apart in their chains."""
+        phase = (self.low, self.high)[side]
+        if source.can_sample:
+            (middle,) = source.supply(size, [sum(phase) / 2], count)
+            return np.array_split(source.rows(size, middle)[:count], 2)
+        values, groups = rows_by_value(source.dataset(size)["control"].values)
+        # A size whose range is narrower has only its ends to offer.
+        reach = np.ptp(values) / 5
+        low, high = np.clip(phase, values[0], values[-1])
+        if low == high:
+            low, high = (low - reach, high) if side else (low, high + reach)
+        distance = np.abs(values - values.clip(low, high))
+        inside = [groups[index] for index in np.flatnonzero(distance == distance.min())]
+        # Half of each control value's samples are left for the curves.
+        quarters = [
+            np.concatenate([np.array_split(rows, 4)[quarter] for rows in inside])
+            for quarter in (0, 1)
+        ]
+        if min(map(len, quarters)) < _FEWEST_SAMPLES_A_PHASE // 4:
+            quarters = np.array_split(np.concatenate(inside), 2)
+        return [rows[spread(len(rows), count // 2)] for rows in quarters]

@@ -1,0 +1,131 @@
+"""Spends a model's samples where they shrink the error most."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from critica.contracts import Floats
+from critica.workflow.search.measured import Measured
+from critica.workflow.search.order import OrderParameter
+from critica.workflow.search.verdict import narrowing
+from critica.workflow.source import ModelSource
+
+_SCOUT_SAMPLES = 64
+_SCOUT_POINTS = 9
+_MOST_SCOUTINGS = 6
+_POINTS = 5
+_STEP_IN_WIDTHS = 0.7
+_SIZES_IN_PLAY = 5
+_SAMPLES_FOR_A_NEW_SIZE = 2500
+# Storing and measuring a sample, in nominal seconds.
+_HANDLING_A_SITE, _HANDLING_A_SAMPLE = 6e-9, 2e-5
+_OVERRUN = 2.0
+
+
+@dataclass
+class Budget:
+    """Seconds of sampling. They are counted as nominal work, so that a seed repeats exactly.
+
+    The clock only stops a job that would overrun twofold, as on a slow machine.
+    """
+
+    seconds: float
+    spent: float = 0.0
+    _reserved: float = 0.0
+    _clocked: float = 0.0
+    _began: float = field(default_factory=time.monotonic)
+
+    def share_between(self, studies: int) -> None:
+        """Keep back what is due to the studies after the next one."""
+        self._reserved = (self.seconds - self.spent) * (1 - 1 / studies)
+
+    def grant(self, wanted: float) -> float:
+        """Up to ``wanted`` seconds; 0 if too few are left to help."""
+        granted = min(wanted, self.seconds - self._reserved - self.spent)
+        pace = self._clocked / self.spent if self.spent else 0
+        overruns = time.monotonic() - self._began + pace * granted > _OVERRUN * self.seconds
+        return 0.0 if overruns or granted < wanted / 4 else granted
+
+    @contextmanager
+    def charging(self, seconds: float) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self.spent += seconds
+        self._clocked += time.monotonic() - began
+
+
+class Spender:
+    """Places control values round the transition, and shares samples out between sizes."""
+
+    def __init__(self, source: ModelSource, order: OrderParameter) -> None:
+        self._source, self._order = source, order
+        self._limits = order.features.segment.limits
+        self._steps: dict[int, float] = {}
+
+    def scout(self, size: int, point: float, width: float) -> None:
+        """Move and shrink a coarse grid until it resolves the rounded transition."""
+        self._order.learn(size)
+        for _ in range(_MOST_SCOUTINGS):
+            step = _round_step(min(width, np.ptp(self._limits) / _SCOUT_POINTS))
+            self._source.supply(size, self._grid(point, step, _SCOUT_POINTS), _SCOUT_SAMPLES)
+            found, found_width = self._order.at(size).peak
+            if abs(found - point) < 2 * step and step / 0.4 > found_width > step / 1.6:
+                break
+            point, width = found, max(found_width, step / 4)
+
+    def scout_next(self, size: int, sizes: Sequence[int], limit: float | None) -> None:
+        """Scout a larger size, starting where the smaller ones point."""
+        last, layout = self._order.at(sizes[-1]), self._source.layout(size)
+        assert layout is not None
+        power = narrowing([self._order.at(each) for each in sizes[-3:]]).value
+        shrink = (layout.sites / last.sites) ** -np.clip(power, 0.3, 1)
+        point, width = last.peak
+        limit = point if limit is None else limit
+        self.scout(size, limit + (point - limit) * shrink, width * shrink)
+
+    def affords(self, size: int, sizes: Sequence[int], seconds: float) -> bool:
+        """Whether a larger size would get enough samples from half of ``seconds``."""
+        last, layout = self._order.at(sizes[-1]), self._source.layout(size)
+        assert layout is not None
+        before = self._order.at(sizes[-2])
+        power = math.log(self._price(last) / self._price(before)) / math.log(
+            last.sites / before.sites
+        )
+        price = self._price(last) * (layout.sites / last.sites) ** np.clip(power, 1, 3)
+        return bool(price * _SAMPLES_FOR_A_NEW_SIZE < seconds / 2)
+
+    def spend(self, sizes: Sequence[int], limit: float | None, seconds: float) -> None:
+        """Add samples round ``limit``. Counts that go as price^(−1/2) minimise a sum of variances."""
+        playing = [self._order.at(size) for size in sizes[-_SIZES_IN_PLAY:]]
+        prices = np.array([self._price(each) for each in playing])
+        counts = seconds / np.sqrt(prices) / np.sqrt(prices).sum()
+        for measured, count in zip(playing, counts, strict=True):
+            point, width = measured.peak
+            step = self._steps.setdefault(measured.size, _round_step(_STEP_IN_WIDTHS * width))
+            centre = (
+                point if limit is None else np.clip(limit, point - 3 * width, point + 3 * width)
+            )
+            grid = self._grid(centre, step, _POINTS)
+            held = sum(self._source.rows(measured.size, control).size for control in grid)
+            self._source.supply(measured.size, grid, math.ceil((held + count) / len(grid)))
+
+    def _price(self, measured: Measured) -> float:
+        """Nominal seconds for one more sample near the transition."""
+        point, width = measured.peak
+        cost, samples = self._source.cost(measured.size, (point - 2 * width, point + 2 * width))
+        return cost / max(samples, 1) + _HANDLING_A_SITE * measured.sites + _HANDLING_A_SAMPLE
+
+    def _grid(self, centre: float, step: float, points: int) -> Floats:
+        """Multiples of ``step``, so that later rounds add to the same values."""
+        multiples = np.round(centre / step) + np.arange(points) - points // 2
+        return np.unique(
+            [float(f"{value:.14g}") for value in (multiples * step).clip(*self._limits)]
+        )
+
+
+def _round_step(step: float) -> float:
+    return float(f"{step:.2g}")

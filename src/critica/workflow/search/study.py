@@ -1,0 +1,130 @@
+"""Follows one segment from its preliminary boundaries to a verdict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from critica.contracts import Classifier
+from critica.statistics.projection import new_order
+from critica.workflow.progress import progress
+from critica.workflow.search.brackets import Brackets
+from critica.workflow.search.measured import Measured
+from critica.workflow.search.order import NetworkFeatures, OrderParameter, SiteFeatures
+from critica.workflow.search.segment import Segment
+from critica.workflow.search.spending import Budget, Spender
+from critica.workflow.search.verdict import Verdict, judge
+from critica.workflow.source import ModelSource, Source
+
+_FIRST_ROUND_SECONDS = 2.0
+_GROWTH = 2.5
+_ROUNDS_WITHOUT_A_TRANSITION = 2
+# ν is as uncertain as the slopes, and those about this many times more so than the crossing.
+_EXPONENT_SLACK = 140
+_CLEAR_WIDTHS = 6
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a study aims at. ``spare_sizes`` may be added, in order, as the budget allows."""
+
+    sizes: Sequence[int]
+    spare_sizes: Sequence[int]
+    precision: float
+    budget: Budget
+
+
+class Study:
+    """Brackets the transition, then tries each order parameter until one confirms it."""
+
+    def __init__(self, source: Source, segment: Segment, classifier: Classifier, goal: Goal):
+        self.source, self.segment, self.goal = source, segment, goal
+        self.brackets = Brackets(source, segment, classifier)
+        self.order: OrderParameter | None = None
+        self.sizes, self.verdict = list(goal.sizes), Verdict()
+
+    def conclude(self, reference: int) -> None:
+        for size in self.goal.sizes:
+            self.brackets.narrow(size, on_demand=True)
+        for order in self._candidates(reference):
+            sizes, verdict = self._pursue(order)
+            first_sign = verdict.transition and not self.verdict.transition
+            if self.order is None or verdict.is_confirmed or first_sign:
+                self.order, self.sizes, self.verdict = order, sizes, verdict
+            if verdict.is_confirmed:
+                break
+        if self.order and self.verdict.transition:
+            for size in self.sizes:
+                self.brackets.narrow(size, on_demand=False)
+
+    def measured(self) -> list[Measured]:
+        return [self.order.at(size) for size in self.sizes] if self.order else []
+
+    def is_precise(self, verdict: Verdict) -> bool:
+        if verdict.transition is None or not verdict.is_confirmed:
+            return False
+        point, (low, high) = verdict.transition.critical_point, self.segment.limits
+        # A transition at zero, as in a field, has no scale but that of the range.
+        return point.error <= self.goal.precision * max(abs(point.value), (high - low) / 10)
+
+    def hidden_segment(self) -> Segment | None:
+        """Two phases within the ordered one, where the reducer saw a single phase."""
+        if self.order is None or not self.verdict.is_confirmed:
+            return None
+        size, side = self.sizes[-1], self.order.recipe.ordered
+        point, width = self.order.at(size).peak
+        outward = 1 if side else -1
+        near = [point + outward * width * reach for reach in (_CLEAR_WIDTHS - 2, _CLEAR_WIDTHS)]
+        end = self.segment.limits[side]
+        if (end - near[1]) * outward < 2 * _CLEAR_WIDTHS * width:
+            return None
+        far = [end, end + (near[1] - end) / 4]
+        inner = Segment(*sorted((min(ends), max(ends)) for ends in (near, far)))
+        features = SiteFeatures(self.source, inner, size)
+        is_new = new_order(features.examples(size)[0], side, features.most_components())
+        return inner if is_new else None
+
+    def _candidates(self, reference: int) -> Iterator[OrderParameter]:
+        """Linear where that is enough. The network's features are examined only if it is not."""
+        yield from SiteFeatures(self.source, self.segment, reference).candidates()
+        if self.brackets.iterations[reference].estimate is not None:
+            network = NetworkFeatures(self.source, self.segment, reference, self.brackets)
+            yield from network.candidates()
+
+    def _pursue(self, order: OrderParameter) -> tuple[list[int], Verdict]:
+        sizes = list(self.goal.sizes)
+        if not isinstance(self.source, ModelSource):
+            return sizes, self._judge(order, sizes)
+        spender, spare = Spender(self.source, order), list(self.goal.spare_sizes)
+        for size in sizes:
+            low, high = self.brackets.bracket(size)
+            spender.scout(size, (low + high) / 2, (high - low) / 3)
+        verdict, idle = self._judge(order, sizes), 0
+        for turn in count():
+            wanted = _FIRST_ROUND_SECONDS * _GROWTH**turn
+            seconds = self.goal.budget.grant(wanted)
+            if not seconds:
+                break
+            limit = verdict.transition.critical_point.value if verdict.transition else None
+            with self.goal.budget.charging(seconds):
+                while spare and spender.affords(spare[0], sizes, seconds):
+                    spender.scout_next(spare[0], sizes, limit)
+                    sizes.append(spare.pop(0))
+                spender.spend(sizes, limit, seconds)
+                verdict = self._judge(order, sizes)
+            idle = 0 if verdict.transition else idle + 1
+            if idle >= _ROUNDS_WITHOUT_A_TRANSITION or len(sizes) == 1 or self._is_done(verdict):
+                break
+        return sizes, verdict
+
+    def _is_done(self, verdict: Verdict) -> bool:
+        if verdict.transition is None or not self.is_precise(verdict):
+            return False
+        nu = verdict.transition.exponents.get("nu")
+        sharp = nu is not None and nu.error <= _EXPONENT_SLACK * self.goal.precision * nu.value
+        return sharp or verdict.transition.order == "first"
+
+    def _judge(self, order: OrderParameter, sizes: Sequence[int]) -> Verdict:
+        with progress("Scaling the order parameter"):
+            measured = [order.at(size) for size in sizes]
+            source = self.source
+            return judge(measured, order.recipe.breaks_symmetry, source.control_name, source.seed)
