@@ -94,6 +94,10 @@ class Model(Plugin):
         """Whether the observables are exact values, so that one draw says everything."""
         return False
 
+    def is_bound(self) -> bool:
+        """Whether the observables only bound the true ones from above."""
+        return False
+
     def exact_critical_point(self) -> float | None:
         """The known answer, for reports and tests. No analysis step sees it."""
         return None
@@ -105,6 +109,10 @@ class IndependentModel(Model):
     @abstractmethod
     def draw(self, size: int, control: float, rng: np.random.Generator) -> Mapping[str, Any]:
         """Return one sample's observables by name, and its ``configuration`` if it has one."""
+
+    def draw_cost(self, size: int) -> float:
+        """The nominal CPU seconds of one draw, by which `run` shares out its time."""
+        return 2e-4 + 2e-7 * size
 
     def check(self, request: Request) -> None:
         for option in ("sweeps", "warmup", "algorithm"):
@@ -129,4 +137,9 @@ class IndependentModel(Model):
             for name, first in samples[0].items()
         }
         configuration = columns.pop("configuration", None)
-        return Draws(configuration=configuration, observables=columns, state=start + request.draws)
+        return Draws(
+            configuration=configuration,
+            observables=columns,
+            state=start + request.draws,
+            cost=len(samples) * self.draw_cost(request.size),
+        )
