@@ -41,7 +41,7 @@ class Lattice:
         """The neighbours [axis, site, k] of the sites with coordinates [axis, site]."""
         steps = np.transpose(self.steps)[:, None, :]
         if self.sites_per_cell == 1:
-            return np.asarray(sites[..., None] + np.concatenate([steps, -steps], axis=-1)) % size
+            return np.asarray((sites[..., None] + np.concatenate([steps, -steps], axis=-1)) % size)
         cells, member = sites[:-1, :, None], sites[-1:, :, None]
         others = np.repeat(1 - member, len(self.steps), axis=-1)
         return np.concatenate([(cells + (1 - 2 * member) * steps) % size, others])

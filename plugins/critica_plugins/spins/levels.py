@@ -24,6 +24,13 @@ def paged(values: Array) -> Array:
     return table
 
 
+def scaled_probability(cost: Floats, temperature: float) -> Array:
+    """The Metropolis probability times 2¹⁶, rounded down to sixteen bits."""
+    with np.errstate(over="ignore"):
+        probability = np.exp(-np.maximum(cost, 0) / temperature)
+    return np.asarray(np.minimum(65536 * probability, 65535), np.uint16)
+
+
 @dataclass(frozen=True)
 class Levels:
     """``error`` bounds the rounding of one spin's change of energy, and ``top`` that change."""
@@ -36,14 +43,8 @@ class Levels:
     def thresholds(self, temperature: float) -> Thresholds:
         slack = math.ceil(self.error)
         change = np.arange(self.top + slack + 1) - slack
-
-        def scaled_probability(levels: Floats) -> Array:
-            with np.errstate(over="ignore"):
-                exponent = np.maximum(levels, 0) * self.energies.unit / temperature
-            return np.asarray(np.minimum(65536 * np.exp(-exponent), 65535), np.uint16)
-
-        floor = scaled_probability(change + self.error)
-        ceiling = scaled_probability(change - self.error)
+        floor = scaled_probability((change + self.error) * self.energies.unit, temperature)
+        ceiling = scaled_probability((change - self.error) * self.energies.unit, temperature)
         return Thresholds(
             1 / temperature, slack, paged(floor >> 8), paged(floor & 255), paged(ceiling >> 8)
         )

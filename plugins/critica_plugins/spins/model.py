@@ -14,6 +14,7 @@ from critica_plugins.spins.hamiltonian import Hamiltonian
 from critica_plugins.spins.lattices import LATTICES, LatticeName
 
 MOST_SITES = 2**26
+LONGEST_ODD_CHAIN = 2**17  # Each of its sites takes a row of memory to itself.
 
 _SIZES = {
     1: (16, 32, 64, 128, 256, 512, 1024, 2048),
@@ -84,6 +85,8 @@ class SpinModel(Model):
             raise InputError(
                 f"size {size} has {lattice.sites(size):,} sites; the most is {MOST_SITES:,}"
             )
+        if lattice.dimensions == 1 and size % 2 and size > LONGEST_ODD_CHAIN:
+            raise InputError(f"a chain of more than {LONGEST_ODD_CHAIN:,} sites must be even")
         for temperature in request.controls:
             if not (0 < temperature < math.inf and 1 / temperature < math.inf):
                 raise InputError(f"the temperature must be above zero and finite: {temperature:g}")

@@ -17,7 +17,6 @@ from critica_plugins.spins.kernels.measuring import Records
 from critica_plugins.spins.kernels.multicanonical import Walk, Weights, advance_multicanonical
 from critica_plugins.spins.kernels.tables import Group
 from critica_plugins.spins.packing import allocate
-from critica_plugins.spins.updates import update_for
 
 _BINS = 32
 _CROSSINGS_PER_STAGE = 4
@@ -42,7 +41,6 @@ class MulticanonicalChains(Chains):
     def __init__(self, chains: Chains, weights: Weights) -> None:
         vars(self).update(vars(chains))
         self.algorithm, self.weights = MULTICANONICAL, weights
-        self.update, self.site_cost = update_for(self.hamiltonian, self.levels, MULTICANONICAL)
         self.site_cost *= _OVERHEAD
         shape = (len(self.spins), self.grid.chains)
         self._sweeps, self._ticks = np.zeros((shape[0], 1), int), np.zeros(shape, int)

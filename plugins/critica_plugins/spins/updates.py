@@ -6,7 +6,6 @@ from critica import Array
 from critica_plugins.spins.algorithms import (
     HEAT_BATH,
     METROPOLIS,
-    MULTICANONICAL,
     SWENDSEN_WANG,
     WOLFF,
 )
@@ -14,14 +13,15 @@ from critica_plugins.spins.hamiltonian import Hamiltonian
 from critica_plugins.spins.kernels.heat_bath import HeatBath
 from critica_plugins.spins.kernels.tables import Grid, Update
 from critica_plugins.spins.kernels.vectors import PAGE
-from critica_plugins.spins.kernels.wolff import Wolff
-from critica_plugins.spins.levels import Levels, paged
+from critica_plugins.spins.kernels.wolff import BATCH, ROW_SHIFT, Wolff
+from critica_plugins.spins.levels import Levels, paged, scaled_probability
 
 # The time that a hybrid sweep gives to Metropolis, as a share of that for clusters. Over Potts,
-# clock and Ising models this is within a third of the best mixture, and beats either update alone.
-_LOCAL_SHARE = 0.6
-_LOCAL_SHARE_AT_A_BARRIER = 1.2
+# clock and Ising models these are within a third of the best mixture.
+_LOCAL_SHARE = 0.5
+_LOCAL_SHARE_WITH_MANY_STATES = 1.2
 _LOCAL_SHARE_IF_PINNED = 3.0  # A field freezes the clusters of an antiferromagnet.
+_FEW_STATES = 4  # With more, overrelaxation gains nothing.
 
 
 def _reflections(hamiltonian: Hamiltonian, algorithm: str) -> Array:
@@ -43,29 +43,31 @@ def update_for(hamiltonian: Hamiltonian, levels: Levels, algorithm: str) -> tupl
     pages = 0 if levels.pair_table is None else len(levels.pair_table) / PAGE
     undecided = min(1, levels.error * levels.energies.unit / (np.ptp(hamiltonian.pair) or 1))
     local = 1e-9 * float(0.08 + 0.012 * degree * (1 + pages) + 8 * undecided)
-    clusters = 1e-9 * float(0.6 + degree * (0.17 + 0.01 * pages + 6 * undecided))
+    clusters = 1e-9 * float(0.5 + degree * (0.15 + 0.01 * pages + 6 * undecided))
     if len(reflections) == 0:
         return Update(reflections, 1), local
-    pinned = hamiltonian.staggered and np.ptp(hamiltonian.site) > 0
-    share = _LOCAL_SHARE_AT_A_BARRIER if algorithm == MULTICANONICAL else _LOCAL_SHARE
-    share = _LOCAL_SHARE_IF_PINNED if pinned else share
-    sweeps = 0 if algorithm == SWENDSEN_WANG else max(1, round(share * clusters / local))
-    return Update(reflections, sweeps), clusters + sweeps * local
+    if algorithm == SWENDSEN_WANG:
+        return Update(reflections, 0), clusters
+    few = hamiltonian.q <= _FEW_STATES
+    share = _LOCAL_SHARE if few or undecided else _LOCAL_SHARE_WITH_MANY_STATES
+    if hamiltonian.staggered and np.ptp(hamiltonian.site) > 0:
+        share = _LOCAL_SHARE_IF_PINNED
+    sweeps = 2 * max(1, round(share * clusters / local / 2))
+    return Update(reflections, sweeps, overrelaxed=few), clusters + sweeps * local
 
 
 def wolff_tables(hamiltonian: Hamiltonian, grid: Grid, temperature: float) -> Wolff:
     q, sites = hamiltonian.q, len(grid.positions)
     energies, index = np.unique(hamiltonian.pair, return_inverse=True)
-    kinds = np.zeros((q, 256), np.uint16)  # A site that has joined is of one kind to all.
+    kinds = np.zeros((q, 256), np.uint16)
     kinds[:, :q] = index
-    with np.errstate(over="ignore"):
-        probability = -np.expm1(-np.maximum(energies - energies[:, None], 0) / temperature)
+    rows = grid.neighbour_rows - np.arange(len(grid.starts))[:, None]
     return Wolff(
         kinds=kinds,
-        bonds=np.minimum(2.0**64 * probability, np.nextafter(2.0**64, 0)).astype(np.uint64),
-        steps=(grid.neighbours - grid.starts[grid.neighbour_rows]).astype(np.int32),
-        queue=np.empty(sites + 1, np.uint64),
-        states=np.empty(sites + 1, np.uint8),
+        breaking=scaled_probability(energies - energies[:, None], temperature),
+        steps=((rows << int(ROW_SHIFT)) + grid.neighbours - grid.starts[:, None]).view(np.uint64),
+        queue=np.zeros(sites + 1, np.uint64),
+        bonded=np.empty(BATCH * hamiltonian.lattice.degree, np.uint64),
     )
 
 

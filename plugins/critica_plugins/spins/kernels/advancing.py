@@ -22,9 +22,7 @@ def hybrid_sweep(
     age: int,
 ) -> None:
     if len(update.reflections):
-        # Taken in turn, so that the chains share no random choice.
-        reflection = update.reflections[age % len(update.reflections)]
-        swendsen_wang_sweep(group, grid, energies, levels, thresholds, reflection)
+        swendsen_wang_sweep(group, grid, energies, levels, thresholds, update, age)
     for _ in range(update.local_sweeps):
         metropolis_sweep(group, grid, energies, levels, thresholds, False)
 
@@ -53,11 +51,8 @@ def advance(
     reflections, visited = update.reflections, 0
     while sweep < draws * spacing and visited < budget:
         if wolff is not None:
-            for chain in range(grid.chains):
-                visited += flip_cluster(
-                    group, grid, energies, wolff, reflections, thresholds.beta, chain
-                )
-        elif bath is not None:
+            visited += flip_cluster(group, grid, energies, wolff, reflections, thresholds.beta)
+        if bath is not None:
             heat_bath_sweep(group, grid, energies, bath, thresholds.beta)
         if wolff is None:
             visited += grid.chains * len(grid.positions)

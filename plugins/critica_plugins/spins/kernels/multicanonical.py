@@ -78,8 +78,9 @@ def advance_multicanonical(
             for position in range(0, len(spins), LANES):
                 store(walk.saved, position, load(spins, position))
             if part == 0:
-                reflection = update.reflections[walk.sweeps[0] % len(update.reflections)]
-                swendsen_wang_sweep(group, grid, energies, levels, thresholds, reflection)
+                swendsen_wang_sweep(
+                    group, grid, energies, levels, thresholds, update, walk.sweeps[0]
+                )
             else:
                 half = (update.local_sweeps + 1) // 2
                 for turn in range(2 * half):

@@ -19,8 +19,9 @@ from critica_plugins.spins.kernels.acceptance import (
     wrap_row,
 )
 from critica_plugins.spins.kernels.compiling import inline, routine
+from critica_plugins.spins.kernels.overrelaxation import overrelax
 from critica_plugins.spins.kernels.random import close_streams, open_streams, random_bytes
-from critica_plugins.spins.kernels.tables import Energies, Grid, Group, Thresholds
+from critica_plugins.spins.kernels.tables import GHOST, Energies, Grid, Group, Thresholds, Update
 from critica_plugins.spins.kernels.vectors import (
     LANES,
     bits,
@@ -34,8 +35,6 @@ from critica_plugins.spins.kernels.vectors import (
     where,
     widen,
 )
-
-_GHOST = 0  # A position in the padding, below every site, so the root of whatever joins it.
 
 
 @inline
@@ -64,7 +63,7 @@ def _label(
     rows, degree = grid.neighbours.shape
     first = -1 if len(energies.site_levels) else 0
     streams = open_streams(group.rng)
-    parent[_GHOST] = _GHOST
+    parent[GHOST] = GHOST
     for row in range(rows):
         start = grid.starts[row]
         for column in range(0, grid.width, LANES):
@@ -75,9 +74,9 @@ def _label(
             own = widen(lane_numbers()) + here
             label = own
             for k in range(first, degree):
-                there = _GHOST
+                there = GHOST
                 if k < 0:
-                    change, theirs = site_change(energies, old, new), widen(filled(_GHOST))
+                    change, theirs = site_change(energies, old, new), widen(filled(GHOST))
                 else:
                     there = grid.neighbours[row, k] + column
                     if there > here:
@@ -97,8 +96,7 @@ def _label(
                     if settle(thresholds.beta * cost, leading, group.rng):
                         broken = broken | (lane_numbers() == i)
                 bonded = (broken ^ True) & inside
-                label = where(bonded & (label == own), theirs, label)
-                left = bits(bonded & (label != theirs))
+                left = bits(bonded & (label != own) & (label != theirs))
                 if left:
                     # The margins of the first row serve to index these vectors by lane.
                     store(parent, LANES, label)
@@ -109,6 +107,8 @@ def _label(
                         _unite(
                             parent, parent[j + np.uint64(LANES)], parent[j + np.uint64(2 * LANES)]
                         )
+                # Keeping the lower label lets one label take over, which saves later meetings.
+                label = where(bonded & (theirs < label), theirs, label)
             store(parent, here, label)
             streams, random = random_bytes(streams)
             store(group.scratch, here, random)
@@ -118,7 +118,7 @@ def _label(
 
 @inline
 def _bond_cost(energies: Energies, old: int, new: int, spins: Array, there: int, i: int) -> float:
-    if there == _GHOST:
+    if there == GHOST:
         return float(energies.site[new] - energies.site[old])
     other = spins[there + i]
     if new == 255:
@@ -133,12 +133,17 @@ def swendsen_wang_sweep(
     energies: Energies,
     levels: Array | None,
     thresholds: Thresholds,
-    reflection: Array,
+    update: Update,
+    age: int,
 ) -> None:
-    """Reflect each cluster at random. With no reflection, give it any state: the Potts update."""
+    """Reflect each cluster at random. With an empty reflection, give it any state, as for Potts."""
+    # Reflections are taken in turn, so that the chains share no random choice.
+    reflection = update.reflections[age % len(update.reflections)]
     _label(group, grid, energies, levels, thresholds, reflection)
     spins, parent, choice = group.spins, group.labels, group.scratch
-    choice[_GHOST] = 0
+    if update.overrelaxed:
+        overrelax(group, grid, 2 if len(reflection) else len(energies.site))
+    choice[GHOST] = 0
     for start in grid.starts:
         for i in range(np.uint64(start), np.uint64(start + grid.width)):
             choice[i] = choice[parent[i]]

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from critica import Array
 
+GHOST = 0  # The position of a spin that never changes: in the padding, below every site.
+
 
 class Grid(NamedTuple):
     """Where the spins of one group of interleaved chains lie, in rows of non-adjacent sites."""
@@ -46,6 +48,7 @@ class Update(NamedTuple):
 
     reflections: Array
     local_sweeps: int
+    overrelaxed: bool = False
 
 
 class Group(NamedTuple):

@@ -25,7 +25,7 @@ class VectorType(types.Type):
     def __init__(self, bits: int, count: int = LANES) -> None:
         self.bits, self.count = bits, count
         self.llvm = ir.VectorType(ir.IntType(bits), count)
-        super().__init__(f"Vector{count}x{bits}")  # type: ignore[no-untyped-call]
+        types.Type.__init__(self, f"Vector{count}x{bits}")
 
 
 @register_model(VectorType)
@@ -175,6 +175,12 @@ def lowest_bit(builder: Any, number: Any) -> Any:
 def rarely(builder: Any, condition: Any) -> Any:
     """The condition, marked so that its branch takes no registers from the loop round it."""
     return _call(builder, "llvm.expect.i1", condition.type, condition, condition.type(0))
+
+
+@_primitive(lambda kind: kind)
+def opaque(builder: Any, value: Any) -> Any:
+    """The value, hidden from the optimiser so that it cannot turn arithmetic into a branch."""
+    return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], False)
 
 
 def _shuffle_bytes(builder: Any, page: Any, index: Any) -> Any:
