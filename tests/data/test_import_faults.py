@@ -87,7 +87,7 @@ def test_fault_is_named_and_leaves_no_store(case, tmp_path):
     with pytest.raises(critica.InputError) as caught:
         critica.import_ensemble(paths, output=tmp_path / "out.zarr")
     assert message in str(caught.value)
-    assert {path.name for path in tmp_path.iterdir() if path.suffix != ".lock"} == set(files)
+    assert {path.name for path in tmp_path.iterdir()} == set(files)
 
 
 @pytest.mark.parametrize("name", ["T1.0.pkl", "T1.0.npy"])

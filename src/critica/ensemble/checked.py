@@ -15,7 +15,7 @@ class CheckedStore(WrapperStore[Store]):
         self, key: str, prototype: BufferPrototype, byte_range: ByteRequest | None = None
     ) -> Buffer | None:
         stored = await self._store.get(key, prototype, byte_range)
-        if "/c/" not in key:
+        if key.endswith("zarr.json"):
             return stored
         if stored is None:
             raise StoreError(f"chunk {key} of {self._store} is missing")

@@ -27,11 +27,13 @@ def open_ensemble(path: Location) -> xr.DataTree:
 
 
 def read_size(store: Store, contents: Contents) -> xr.Dataset:
-    """The lazy dataset of the batches in ``contents``."""
+    """The dataset of the batches in ``contents``: lazy, but for its coordinates."""
     variables = {
         name: xr.Variable(
             schema.dimensions(array.ndim),
-            dask.array.from_array(array, chunks=array.chunks, name=False),
+            array[:]
+            if name in schema.COORDINATE_NAMES
+            else dask.array.from_array(array, chunks=array.chunks, name=False),
             {key: value for key, value in array.attrs.items() if key != "coordinates"},
         )
         for name, array in store.arrays(contents).items()

@@ -1,5 +1,6 @@
 """The one declaration of what an ensemble holds. It both validates and documents."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -42,14 +43,19 @@ COORDINATE_NAMES = tuple(variable.name for variable in COORDINATES)
 
 
 class Description(Record):
-    """The root attributes. ``complete`` is false while a job has samples still to write."""
+    """The root attributes. ``complete`` is false while a job has samples still to write.
+
+    ``code`` is a hash of a model that came from a local file or a notebook.
+    """
 
     format_version: int = FORMAT_VERSION
     control_name: str = "control"
     model: str | None = None
     parameters: dict[str, Any] = {}
+    code: str | None = None
     seed: int | None = None
     exact: bool = False
+    bound: bool = False
     origin: dict[str, Any] = {}
     versions: dict[str, str] = {}
     sizes: list[int] = []
@@ -95,7 +101,7 @@ def layout_attributes(layout: Layout) -> dict[str, Any]:
     return {"states": layout.states} if layout.states else {"angular": int(layout.angular)}
 
 
-def layout_of(dataset: "xr.Dataset") -> Layout | None:
+def layout_of(dataset: Mapping[Any, Any]) -> Layout | None:
     """The layout of a size's configurations, or None if it has only observables."""
     if CONFIGURATION.name not in dataset:
         return None

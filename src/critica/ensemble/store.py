@@ -3,11 +3,10 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import pydantic
 import zarr
@@ -19,6 +18,7 @@ from zarr.storage import FsspecStore, LocalStore, StorePath
 from critica.contracts import Array, Layout
 from critica.ensemble import schema
 from critica.ensemble.checked import CheckedStore
+from critica.ensemble.locking import lock_path, lock_url
 from critica.ensemble.schema import Batch, Contents, Description
 from critica.errors import StoreError
 
@@ -34,10 +34,14 @@ class Store:
 
     def __init__(self, location: Location) -> None:
         self.location = os.fspath(location)
-        self.path = None if "://" in self.location else Path(self.location).expanduser().resolve()
-        self._files: ZarrStore = (
-            LocalStore(self.path) if self.path else FsspecStore.from_url(self.location)
-        )
+        local = self.location.removeprefix("file://")
+        self.path = None if "://" in local else Path(local).expanduser().resolve()
+        try:
+            self._files: ZarrStore = (
+                LocalStore(self.path) if self.path else FsspecStore.from_url(self.location)
+            )
+        except (ImportError, ValueError) as failure:
+            raise StoreError(f"cannot use {self.location}: {failure}") from None
 
     def exists(self) -> bool:
         """Whether a zarr group is here, be it critica's or not."""
@@ -52,18 +56,9 @@ class Store:
         # A writer killed during its first write leaves only this.
         return all(entry.match("zarr.*.partial") for entry in self.path.iterdir())
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Be the only writer. The system frees the lock if the process dies."""
-        if self.path is None:
-            yield
-            return
-        try:
-            lock = filelock.FileLock(self.path.with_name(f".{self.path.name}.lock")).acquire(0)
-        except filelock.Timeout:
-            raise StoreError(f"another process is writing to {self.location}") from None
-        with lock:
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        """Be the only writer."""
+        return lock_path(self.path) if self.path else lock_url(self.location)
 
     def describe(self) -> Description:
         """Read the root attributes."""
@@ -101,11 +96,20 @@ class Store:
 
     def arrays(self, contents: Contents) -> dict[str, "zarr.Array[Any]"]:
         """Each variable's finished rows. Reading a missing or damaged chunk raises."""
+        arrays = {name: self._array(contents.size, name) for name in contents.variables}
+        for array in arrays.values():
+            if array.shape[0] < contents.rows:
+                raise StoreError(
+                    f"{array.path} of {self.location} is damaged: it has {array.shape[0]} rows, "
+                    f"and {contents.rows} were written"
+                )
         checked = CheckedStore(self._files)
-        return {
-            name: _with_rows(self._array(contents.size, name), contents.rows, checked)
-            for name in contents.variables
-        }
+        return {name: _with_rows(array, contents.rows, checked) for name, array in arrays.items()}
+
+    def sweep(self) -> None:
+        """Delete the temporary files of a writer that was killed."""
+        for file in self.path.rglob("*.partial") if self.path else ():
+            file.unlink()
 
     def append(
         self,
@@ -117,9 +121,12 @@ class Store:
         """Add rows to every variable of one size, the coordinates included.
 
         Chunks go first, then the arrays' new lengths, then the done marks: whenever the
-        writer dies, no reader sees a row that was not written.
+        writer dies, no reader sees a row that was not written. The store is then marked
+        unfinished, until the job says otherwise.
         """
-        contents = self.contents(size)
+        description, contents = self.describe(), self.contents(size)
+        if description.complete:
+            self.update(complete=False)
         if not contents.batches:
             self._create_size(size, layout, columns)
             contents.variables = list(columns)
@@ -136,9 +143,8 @@ class Store:
             # resize() would list every chunk, to delete those past the end.
             _with_rows(array, contents.rows, self._files).update_attributes({})
         self._group(schema.group_name(size)).attrs.put(contents.model_dump(mode="json"))
-        sizes = self.describe().sizes
-        if size not in sizes:
-            self.update(sizes=sorted([*sizes, size]))
+        if size not in description.sizes:
+            self.update(sizes=sorted([*description.sizes, size]))
 
     def _create_size(self, size: int, layout: Layout | None, columns: Mapping[str, Array]) -> None:
         coordinates = {"coordinates": " ".join(schema.COORDINATE_NAMES)}
@@ -151,12 +157,10 @@ class Store:
         group = zarr.create_group(self._files, path=schema.group_name(size), overwrite=True)
         for name, values in columns.items():
             site_shape = values.shape[1:]
-            row_bytes = math.prod(site_shape) * values.itemsize
-            rows = min(COLUMN_CHUNK_ROWS, max(1, CONFIGURATION_CHUNK_BYTES // row_bytes))
             group.create_array(
                 name,
                 shape=(0, *site_shape),
-                chunks=(rows, *site_shape),
+                chunks=(chunk_rows(site_shape, values.dtype), *site_shape),
                 dtype=values.dtype,
                 fill_value=_fill_value(values.dtype),
                 compressors=CODECS,
@@ -173,11 +177,14 @@ class Store:
         # Rewrite the last chunk from its start, through the checks: were it missing, zarr
         # would silently put fill values in place of the old rows.
         first = start - start % array.chunks[0]
+        target = _with_rows(array, start + len(values), self._files)
         if first < start:
-            kept = _with_rows(array, start, CheckedStore(self._files))[first:]
-            values = np.concatenate([np.asarray(kept), values])
-        with zarr.config.set({"array.write_empty_chunks": True}):
-            _with_rows(array, first + len(values), self._files)[first:] = values
+            kept = np.asarray(_with_rows(array, start, CheckedStore(self._files))[first:])
+            room = array.chunks[0] - len(kept)
+            target[first : start + room] = np.concatenate([kept, values[:room]])
+            start, values = start + room, values[room:]
+        if len(values):
+            target[start:] = values
 
     def _group(self, name: str) -> zarr.Group:
         with self._reading(f"{name}/zarr.json".lstrip("/")):
@@ -201,10 +208,16 @@ class Store:
             raise StoreError(f"{key} of {self.location} is missing or damaged") from None
 
 
+def chunk_rows(site_shape: tuple[int, ...], dtype: np.dtype[Any]) -> int:
+    row_bytes = math.prod(site_shape) * dtype.itemsize
+    return min(COLUMN_CHUNK_ROWS, max(1, CONFIGURATION_CHUNK_BYTES // row_bytes))
+
+
 def _with_rows(array: "zarr.Array[Any]", rows: int, files: ZarrStore) -> "zarr.Array[Any]":
     """A view of the same chunks under another length. Nothing is written."""
-    metadata = array.metadata.update_shape((rows, *array.shape[1:])).to_dict()
-    return zarr.Array.from_dict(StorePath(files, array.path), metadata)
+    metadata = array.metadata.update_shape((rows, *array.shape[1:]))
+    path = StorePath(files, array.path)
+    return zarr.Array(zarr.AsyncArray(metadata, path, config={"write_empty_chunks": True}))
 
 
 def _fill_value(dtype: np.dtype[Any]) -> Any:

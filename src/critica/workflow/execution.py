@@ -4,7 +4,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any
 from uuid import uuid4
 
@@ -23,14 +24,18 @@ def computing(workers: int | None = None, scheduler: str | None = None) -> Itera
     """Run the graphs computed inside on ``scheduler``, an active client, or local threads."""
     if workers is not None and workers < 1:
         raise InputError(f"--workers must be at least 1, not {workers}")
-    if scheduler is not None:
-        with _connect(scheduler):
-            yield
-    elif _active_client() or dask.config.get("pool", None):
+    nested = dask.config.get("pool", None) is not None
+    with ExitStack() as stack:
+        if not nested:
+            # dask already fills the cores; BLAS threads on top would fight it for them, and
+            # would round sums differently from a worker. SciPy has a BLAS of its own to load.
+            import_module("scipy.linalg")
+            stack.enter_context(threadpool_limits(1, "blas"))
+        if scheduler is not None:
+            stack.enter_context(_connect(scheduler))
+        elif not (nested or _active_client()):
+            stack.enter_context(_threads(workers or CPU_COUNT))
         yield
-    else:
-        with _threads(workers or CPU_COUNT):
-            yield
 
 
 def run_each(jobs: Sequence[Callable[[], Any]], receive: Callable[[Any], None]) -> None:
@@ -62,8 +67,7 @@ def _threads(workers: int) -> Iterator[None]:
     stop = threading.Event()
     pool = ThreadPoolExecutor(workers, initializer=watch, initargs=(stop,))
     try:
-        # dask already fills the cores; BLAS threads on top would fight it for them.
-        with dask.config.set(scheduler="threads", pool=pool), threadpool_limits(1, "blas"):
+        with dask.config.set(scheduler="threads", pool=pool):
             yield
     finally:
         stop.set()

@@ -25,6 +25,7 @@ from critica.statistics.autocorrelation import by_chain, integrated_time
 from critica.statistics.probes import probes
 from critica.workflow.output import provenance, versions
 from critica.workflow.progress import progress
+from critica.workflow.resources import need_memory
 
 APPEND_BYTES = 2**26
 
@@ -83,7 +84,10 @@ def import_ensemble(
             ]
             store.update(origin=imported.model_dump(mode="json"), complete=True)
         ensemble = open_ensemble(target.location)
-        return ensemble.compute(scheduler="threads") if output is None else ensemble
+        if output is not None:
+            return ensemble
+        need_memory(2 * ensemble.nbytes, "give an output, to keep the samples on disk")
+        return ensemble.compute(scheduler="threads")
 
 
 def _subject(source: Any) -> Any:

@@ -1,46 +1,54 @@
 """The verb `info`: what a store holds, and how well its chains mixed."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from critica.contracts import Array
-from critica.ensemble.schema import COORDINATE_NAMES, Batch, Contents, Description
-from critica.ensemble.store import Location, Store
+from critica.contracts import Array, Layout
+from critica.ensemble.schema import COORDINATE_NAMES, Batch, Contents, Description, layout_of
+from critica.ensemble.store import Store, chunk_rows
 from critica.results import Diagnostics
 from critica.results.inventory import Inventory, PointInventory, SizeInventory
 from critica.statistics.autocorrelation import by_chain, integrated_time, r_hat
 from critica.statistics.grouping import rows_by_value
+from critica.statistics.probes import probes
 from critica.workflow.execution import computing, run_each
 from critica.workflow.progress import progress
 
+if TYPE_CHECKING:
+    from critica.ensemble.reading import Ensemble
+
+# A size's done marks, its arrays (zarr's or xarray's), and the layout of its configurations.
+Held = tuple[Contents, Mapping[str, Any], Layout | None]
+
 
 def info(
-    store: Location,
+    store: "Ensemble",
     *,
     verify: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Inventory:
-    """Describe a store. The mixing figures are the worst over its observables.
+    """Describe a store or an ensemble in memory. Mixing figures are the worst of the observables.
 
     ``verify`` reads every chunk, and raises `StoreError` at one that is missing or damaged.
     """
-    opened = Store(store)
-    inventory = list_store(opened)
+    description, held = (
+        _stored(Store(store)) if isinstance(store, str | os.PathLike) else _in_memory(store)
+    )
+    inventory = _inventory(description, held)
     with computing(workers, scheduler):
-        for entry in inventory.sizes:
-            contents = opened.contents(entry.size)
-            arrays = opened.arrays(contents)
+        for entry, (contents, arrays, layout) in zip(inventory.sizes, held, strict=True):
             columns = {name: np.asarray(a[:]) for name, a in arrays.items() if a.ndim == 1}
-            if len(columns) == len(COORDINATE_NAMES):
-                lattice = arrays["configuration"]
-                columns["contrast"] = np.concatenate(_each_chunk(lattice, _neighbour_contrast))
-            if verify and "configuration" in arrays:
-                _each_chunk(arrays["configuration"], len)
+            if layout is not None and len(columns) == len(COORDINATE_NAMES):
+                measured = _each_block(arrays["configuration"], partial(probes, layout=layout))
+                columns["contrast"], columns["order"] = np.concatenate(measured).T
+            elif layout is not None and verify:
+                _each_block(arrays["configuration"], len)
             entry.points = _points(columns, contents.batches)
     inventory.verified = verify
     return inventory
@@ -48,22 +56,43 @@ def info(
 
 def list_store(store: Store) -> Inventory:
     """What the attributes alone say."""
+    return _inventory(*_stored(store))
+
+
+def _stored(store: Store) -> tuple[Description, list[Held]]:
     description = store.describe()
-    held = [store.contents(size) for size in description.sizes]
+    held: list[Held] = []
+    for contents in map(store.contents, description.sizes):
+        arrays = store.arrays(contents)
+        held.append((contents, arrays, layout_of(arrays)))
+    return description, held
+
+
+def _in_memory(ensemble: "Ensemble") -> tuple[Description, list[Held]]:
+    from critica.ensemble.reading import as_tree, datasets_by_size
+
+    tree = as_tree(ensemble)
+    held: list[Held] = []
+    for dataset in datasets_by_size(tree).values():
+        arrays = {str(name): v for name, v in dataset.variables.items() if "sample" in v.dims}
+        held.append((Contents.model_validate(dataset.attrs), arrays, layout_of(arrays)))
+    return Description.model_validate({"complete": True, **tree.attrs}), held
+
+
+def _inventory(description: Description, held: list[Held]) -> Inventory:
+    sizes = [
+        SizeInventory(
+            size=contents.size,
+            samples=arrays["control"].shape[0],
+            variables=[name for name in arrays if name not in COORDINATE_NAMES],
+            shape=list(layout.shape) if layout else None,
+        )
+        for contents, arrays, layout in held
+    ]
     return Inventory(
         **description.model_dump(include=set(Inventory.model_fields) - {"sizes"}),
-        sizes=[_list_size(store, contents) for contents in held],
-        warnings=_warnings(description, held),
-    )
-
-
-def _list_size(store: Store, contents: Contents) -> SizeInventory:
-    lattice = store.arrays(contents).get("configuration")
-    return SizeInventory(
-        size=contents.size,
-        samples=contents.rows,
-        variables=[name for name in contents.variables if name not in COORDINATE_NAMES],
-        shape=None if lattice is None else list(lattice.shape[1:]),
+        sizes=sizes,
+        warnings=_warnings(description, [contents for contents, _, _ in held]),
     )
 
 
@@ -76,7 +105,7 @@ def _warnings(description: Description, held: list[Contents]) -> list[str]:
         if values := [f"{value:g}" for value, entry in worst.items() if entry.agreed is False]:
             warnings.append(
                 f"At size {contents.size} the chains did not agree at {', '.join(values)}, so "
-                "analyses leave them out; raise --warmup and --sweeps, or leave both out."
+                "analyses leave them out; sample anew with a larger --warmup and --sweeps, or neither."
             )
     return warnings
 
@@ -109,26 +138,22 @@ def _points(columns: Mapping[str, Array], batches: list[Batch]) -> list[PointInv
     return points
 
 
-def _neighbour_contrast(configurations: Array) -> Array:
-    """A stand-in for the energy of imported samples: how much neighbours in a row differ."""
-    rows = configurations.reshape(len(configurations), -1)
-    if rows.dtype.kind == "f":
-        return np.asarray(np.abs(np.diff(rows)).mean(axis=1))
-    return np.asarray((rows[:, 1:] != rows[:, :-1]).mean(axis=1))
-
-
-def _each_chunk(array: Any, function: Any) -> list[Any]:
-    starts = range(0, array.shape[0], array.chunks[0])
+def _each_block(array: Any, function: Callable[[Array], Any]) -> list[Any]:
+    step = 4 * chunk_rows(array.shape[1:], array.dtype)
+    blocks = [slice(start, start + step) for start in range(0, array.shape[0], step)]
     results: list[Any] = []
-    with progress(f"Reading {array.path}", len(starts)) as advance:
+    with progress("Reading", len(blocks)) as advance:
 
         def receive(result: Any) -> None:
             results.append(result)
             advance(1)
 
-        run_each([partial(_on_chunk, array, start, function) for start in starts], receive)
+        run_each([partial(_on_block, array, rows, function) for rows in blocks], receive)
     return results
 
 
-def _on_chunk(array: Any, start: int, function: Any) -> Any:
-    return function(array[start : start + array.chunks[0]])
+def _on_block(array: Any, rows: slice, function: Callable[[Array], Any]) -> Any:
+    block = array[rows]
+    if hasattr(block, "compute"):
+        block = block.compute(scheduler="sync")  # This is already one of dask's tasks.
+    return function(np.asarray(block))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from critica import registry
 from critica.contracts import Model, Request
 from critica.ensemble.store import Location, Store
-from critica.errors import StoreError
 from critica.workflow import planning, sampling
 from critica.workflow.arguments import distinct_controls, distinct_sizes, whole_number
 from critica.workflow.execution import computing
+from critica.workflow.resources import need_memory
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -48,6 +48,12 @@ def sample(
     with tempfile.TemporaryDirectory() as scratch, computing(workers, scheduler):
         store = Store(Path(scratch, "ensemble.zarr") if output is None else output)
         requests = make_requests(chosen, sizes, control, chains, draws, sweeps, warmup, algorithm)
+        if output is None:
+            nbytes = sum(
+                planning.sample_bytes(chosen.layout(r.size)) * planning.samples_in(r)
+                for r in requests
+            )
+            need_memory(2 * nbytes, "give an output, to keep the samples on disk")
         fill_store(store, chosen, requests, seed)
         ensemble = open_ensemble(store.location)
         return ensemble.compute(scheduler="threads") if output is None else ensemble
@@ -87,17 +93,14 @@ def fill_store(store: Store, model: Model, requests: list[Request], seed: int | 
     """Add to ``store`` whatever it lacks of the requests."""
     if not store.exists():
         planning.check_resources(model, requests, store.path)
-        if not store.is_vacant():
-            raise StoreError(f"{store.location} holds something else; choose a new or empty path")
     with sampling.writing(store, model, seed) as store_seed:
-        jobs = []
-        for request in requests:
-            request = replace(request, seed=store_seed)
+        jobs, left = [], []
+        for request in (replace(request, seed=store_seed) for request in requests):
             batches = store.contents(request.size).batches
             earlier = planning.before_job(batches, planning.job_name(request))
-            tasks = planning.plan(model, request, earlier)
-            jobs.append((request, tasks, len(batches) - len(earlier)))
-        left = [task.request for _, tasks, done in jobs for task in tasks[done:]]
+            planning.refuse_other_settings(request, earlier)
+            jobs.append((request, earlier, len(batches) - len(earlier)))
+            left += planning.lacking(request, batches)
         planning.check_resources(model, left, store.path)
-        for job in jobs:
-            sampling.carry_out(store, model, *job)
+        for request, earlier, done in jobs:
+            sampling.carry_out(store, model, request, planning.plan(model, request, earlier), done)

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,6 +17,7 @@ from critica.errors import InputError, StoreError
 from critica.workflow import planning
 from critica.workflow.arguments import choose_seed
 from critica.workflow.execution import run_each
+from critica.workflow.fingerprint import code_fingerprint
 from critica.workflow.output import versions
 from critica.workflow.planning import Task
 from critica.workflow.progress import progress
@@ -33,28 +35,45 @@ def writing(store: Store, model: Model, seed: int | None) -> Iterator[int]:
         control_name=model.control_name,
         model=model.name,
         parameters=model.model_dump(mode="json"),
+        code=code_fingerprint(model),
         seed=choose_seed(seed),
         exact=model.is_exact(),
+        bound=model.is_bound(),
         versions=versions(),
     )
     with store.locked():
         if not store.exists():
             store.create(wanted)
         held = store.describe()
-        if (held.model, held.parameters) != (wanted.model, wanted.parameters):
-            what = f"{held.model} with {held.parameters}" if held.model else "imported samples"
-            raise StoreError(
-                f"{store.location} holds {what}, not {wanted.model} with {wanted.parameters}; "
-                "choose another output"
-            )
+        if not held.complete:
+            store.sweep()
+        if not held.sizes and held != wanted:
+            # An earlier job drew nothing, so nothing binds the store to its model or seed.
+            store.update(**dict(wanted))
+            held = wanted
+        _refuse_another_model(store, held, wanted)
         if held.seed is None or seed not in (None, held.seed):
             raise StoreError(
                 f"{store.location} was sampled with seed {held.seed}; leave out --seed to add "
                 "to it, or choose another output"
             )
-        store.update(complete=False)
         yield held.seed
-        store.update(complete=True)
+        if not store.describe().complete:
+            store.update(complete=True)
+
+
+def _refuse_another_model(store: Store, held: Description, wanted: Description) -> None:
+    def spelled(description: Description) -> str:
+        settings = ", ".join(f"{name}={value}" for name, value in description.parameters.items())
+        return f"{description.model} ({settings})" if description.model else "imported samples"
+
+    if (held.model, held.parameters) != (wanted.model, wanted.parameters):
+        fault = f"holds {spelled(held)}, not {spelled(wanted)}"
+    elif held.code != wanted.code:
+        fault = f"holds samples of {held.model} from before its code changed"
+    else:
+        return
+    raise StoreError(f"{store.location} {fault}; choose another output")
 
 
 def carry_out(store: Store, model: Model, request: Request, tasks: list[Task], done: int) -> None:
@@ -72,9 +91,11 @@ def carry_out(store: Store, model: Model, request: Request, tasks: list[Task], d
             writer.add(task, draws)
             advance(1)
 
-        for wave in _waves(needed):
-            run_each([partial(_draw, model, task, states.get(task.part)) for task in wave], receive)
-        writer.flush()
+        # After Ctrl-C or a failed task too, what is finished is kept.
+        with closing(writer):
+            for wave in _waves(needed):
+                jobs = [partial(_draw, model, task, states.get(task.part)) for task in wave]
+                run_each(jobs, receive)
 
 
 def _draw(model: Model, task: Task, state: Any) -> tuple[Task, Draws]:
@@ -99,18 +120,21 @@ def _waves(tasks: Sequence[Task]) -> Iterator[list[Task]]:
 
 
 class _Writer:
-    """Gathers small batches into one append, since each append has a fixed cost."""
+    """Appends in a thread of its own, and gathers small batches, since an append has a fixed cost."""
 
     def __init__(self, store: Store, model: Model, request: Request, done: int) -> None:
         self._store, self._model, self._size, self._done = store, model, request.size, done
         self._job = planning.job_name(request)
         self._held: list[tuple[Batch, dict[str, Array]]] = []
         self._held_bytes, self._flushed = 0, time.monotonic()
+        self._thread = ThreadPoolExecutor(1)
+        self._appending: Future[None] | None = None
 
     def add(self, task: Task, draws: Draws) -> None:
         if task.number < self._done:
             return
-        request, columns = task.request, _columns(self._model, task, draws)
+        request = task.request
+        columns = checked_rows(self._model, request, draws) | _coordinates(task)
         batch = Batch(
             rows=len(columns["control"]),
             job=self._job,
@@ -126,16 +150,29 @@ class _Writer:
             self.flush()
 
     def flush(self) -> None:
-        if self._held:
-            batches, parts = zip(*self._held, strict=True)
-            columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-            self._store.append(self._size, self._model.layout(self._size), columns, batches)
-        self._held, self._held_bytes, self._flushed = [], 0, time.monotonic()
+        held, self._held, self._held_bytes = self._held, [], 0
+        if self._appending is not None:
+            self._appending.result()  # Once an append has failed, no later one may follow it.
+        if held:
+            self._appending = self._thread.submit(self._append, held)
+        self._flushed = time.monotonic()
+
+    def close(self) -> None:
+        with self._thread:
+            self.flush()
+            self.flush()  # Waits for the first.
+
+    def _append(self, held: list[tuple[Batch, dict[str, Array]]]) -> None:
+        batches, parts = zip(*held, strict=True)
+        if any(part.keys() != parts[0].keys() for part in parts):
+            raise InputError(f"{self._model.name} must return the same observables every time")
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        self._store.append(self._size, self._model.layout(self._size), columns, batches)
 
 
-def _columns(model: Model, task: Task, draws: Draws) -> dict[str, Array]:
-    """Check what a model returned, and flatten it to rows with their coordinates."""
-    request, layout = task.request, model.layout(task.request.size)
+def checked_rows(model: Model, request: Request, draws: Draws) -> dict[str, Array]:
+    """Check what a model returned, and flatten it to a row per sample."""
+    layout = model.layout(request.size)
     axes = (len(request.controls), request.chains, request.draws)
 
     def rows(name: str, values: Any, site_shape: tuple[int, ...] = ()) -> Array:
@@ -153,6 +190,8 @@ def _columns(model: Model, task: Task, draws: Draws) -> dict[str, Array]:
         values = rows("configuration", draws.configuration, layout.shape)
         if layout.states and not 0 <= values.min() <= values.max() < layout.states:
             raise InputError(f"{model.name} returned states outside 0 to {layout.states - 1}")
+        if layout.states and values.dtype.kind == "f" and (values % 1).any():
+            raise InputError(f"{model.name} returned states that are not whole numbers")
         columns["configuration"] = values.astype(layout.dtype, copy=False)
     elif draws.configuration is not None:
         raise InputError(f"{model.name} returned configurations, so it must define layout()")
@@ -161,8 +200,16 @@ def _columns(model: Model, task: Task, draws: Draws) -> dict[str, Array]:
             raise InputError(f"{model.name} cannot name an observable {name!r}")
         array = rows(name, values)
         columns[name] = array if array.dtype == bool else array.astype(float, copy=False)
+    if not columns:
+        raise InputError(f"{model.name} returned neither configurations nor observables")
+    return columns
+
+
+def _coordinates(task: Task) -> dict[str, Array]:
+    request = task.request
+    axes = (len(request.controls), request.chains, request.draws)
     control, chain, draw = np.indices(axes).reshape(3, -1)
-    return columns | {
+    return {
         "control": np.array(request.controls)[control],
         "chain": chain + task.first_label,
         "draw": draw + task.first_draw,
