@@ -1,7 +1,7 @@
 """Seeded tables that obey a known scaling form, with or without corrections to it."""
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from critica.contracts import Curves
 
@@ -60,3 +60,48 @@ def replica(seed, corrected):
         function, sizes, controls, lambda size, y: level * (0.3 * size**kappa + 0.7 * y), seed
     )
     return curves, {"critical_point": point, "nu": nu, "kappa": kappa}, name
+
+
+def chain_cumulant(size, temperature):
+    """The Binder cumulant of the Ising ring, exactly, from the moments of its transfer matrix."""
+    cumulants = []
+    for length, t in zip(size.astype(int), temperature, strict=True):
+        bond = np.exp(np.array([[0, -2], [-2, 0]]) / t)
+        # Powers of the field up to the fourth are carried by a nilpotent matrix.
+        field = np.eye(5, k=1)
+        site = linalg.block_diag(linalg.expm(field), linalg.expm(-field))
+        ring = np.linalg.matrix_power(np.kron(bond / bond[0].sum(), np.eye(5)) @ site, length)
+        moments = (ring[0, :5] + ring[5, 5:]) * special.factorial(np.arange(5))
+        cumulants.append(1 - moments[4] * moments[0] / (3 * moments[2] ** 2))
+    return np.array(cumulants)
+
+
+def _rounded(size, control):
+    """A transition that a field rounds: it stops sharpening beyond a size of about 6."""
+    return 0.5 * (1 - np.tanh((control - 1) * 3 * np.tanh(size / 6)))
+
+
+def _chain_susceptibility(size, temperature):
+    decay = np.tanh(1 / temperature)
+    return np.exp(2 / temperature) * (1 - decay**size) / (1 + decay**size) / temperature
+
+
+# Curves with no transition in their range.
+FEATURELESS = {
+    "Ising chain, cumulant": (chain_cumulant, np.linspace(0.2, 2, 25)),
+    "Ising chain, susceptibility": (_chain_susceptibility, np.linspace(0.3, 2, 25)),
+    "constant": (lambda size, t: 1 + 0 * t, np.linspace(1, 2, 21)),
+    "same at every size": (lambda size, t: np.tanh(4 * (t - 1.5)), np.linspace(1, 2, 21)),
+    "amplitude only": (lambda size, t: size / (1 + 30 * (t - 1.5) ** 2), np.linspace(1, 2, 21)),
+    "rounded by a field": (_rounded, np.linspace(0, 2, 25)),
+    "inside one phase": (lambda size, t: 1 / np.hypot(1, (t - 1) * size), np.linspace(1.3, 2, 21)),
+}
+
+
+def featureless(name, seed):
+    function, controls = FEATURELESS[name]
+    sizes = SIZES[seed % len(SIZES)]
+    level = (0.003, 0.01, 0.03)[seed % 3]
+    return table(
+        function, sizes, controls, lambda size, y: level * (abs(y) + 0.1 * abs(y).mean()), seed
+    )

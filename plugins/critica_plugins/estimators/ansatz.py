@@ -21,6 +21,7 @@ from critica_plugins.estimators.averaging import (
     CORRECTION_EXPONENTS,
     CORRECTION_ODDS,
     CORRECTION_SIZES,
+    SHIFT_PER_WIDTH,
     Fit,
     Posteriors,
     join,
@@ -33,7 +34,9 @@ from critica_plugins.estimators.smoothing import Warp
 POINT, SHARPENING, KAPPA, SHIFT, STRETCH, GAIN, BEND, TILT, DELTA = range(9)
 PARAMETERS = 9
 _CORRECTION_TERMS = 6
+_RELATIVE_SIZES = np.array([SHIFT_PER_WIDTH, 1.0, 1.0])
 _SHAPE_SIZES = np.array([0.0003, 0.002, 0.01, 0.05, 0.25])
+_DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
 _MOST_TERMS = 24
 
 
@@ -74,9 +77,14 @@ class Ansatz:
 
     rows: Rows
     warp: Warp
-    terms: int
     free: tuple[bool, bool, bool]
     background: Literal["none", "constant", "logarithm"] = "none"
+    leeway: float = 0.25  # the size of correction that `fit` allows for
+    term_sizes: tuple[float, ...] = ()  # the prior widths of the coefficients of F
+
+    @property
+    def terms(self) -> int:
+        return len(self.term_sizes)
 
     @cached_property
     def _fitted(self) -> Array:
@@ -87,11 +95,11 @@ class Ansatz:
     def _prior(self) -> Floats:
         """Widths for the parameters, then for the coefficients of F, G and the background."""
         analytic = 0.4 / max(np.ptp(self.rows.control) / 2, np.exp(-self.rows.log_smallest))
-        height = np.abs(self.rows.value[self.rows.size == self.rows.size[0]]).max()
+        height = np.abs(self.rows.value[self.rows.size == self.rows.size[0]]).max() + 0.01
         return np.concatenate(
             [
-                [10, 2, 2, 0.3, 0.3, 0.3, analytic, analytic, 0.25],
-                np.full(self.terms, 30.0),
+                [10, 2, 2, *(self.leeway * _RELATIVE_SIZES), analytic, analytic, 0.25],
+                self.term_sizes,
                 0.1 * 0.7 ** np.arange(_CORRECTION_TERMS),
                 [{"none": 1e-9, "constant": 0.1 * height, "logarithm": 10}[self.background]],
             ]
@@ -126,18 +134,24 @@ class Ansatz:
         return expand(tuple(best.x)).parameters
 
     def with_enough_terms(self, parameters: Floats) -> "Ansatz":
-        """Choose the length of F by an information criterion, from one nested least squares."""
-        count = len(self.rows.value)
-        most = int(np.clip(count // 2 - 1, 3, _MOST_TERMS))
-        here = replace(self, terms=most)._expand(parameters)
-        others = np.column_stack([here.jacobian()[:, :SHIFT], here.design[:, most : most + 2]])
-        others = others[:, : max(0, count - most - 4)]
-        columns = np.column_stack([others, here.design[:, :most], here.target])
-        explained = np.linalg.qr(columns, mode="r")[others.shape[1] :, -1] ** 2
-        chi_squared = np.cumsum(explained[::-1])[::-1]  # by the number of terms kept
-        noise = max(1.0, chi_squared[-1] / max(count - columns.shape[1] + 1, 1))
-        best = int(np.argmin(chi_squared / noise + 3 * np.arange(len(chi_squared))))
-        return replace(self, terms=int(np.clip(best + 1, 3, most)))
+        """Give F the smoothness that has most evidence, and the terms which that lets matter."""
+        most = int(np.clip(len(self.rows.value) // 2, 4, _MOST_TERMS))
+        full = replace(self, term_sizes=(1.0,) * most)
+        here = full._expand(parameters)
+        height = np.ptp(self.rows.value / here.amplitude) / 2 + 0.01
+        sizes = height * _DECAYS[:, None] ** (np.arange(most) - 1.0)
+        sizes[:, 0] = 100
+        # A short series gives the derivatives, which only have to absorb a poor start.
+        short = replace(self, term_sizes=tuple(sizes[2, :7]))._expand(parameters)
+        prior = np.tile(full._prior, (len(_DECAYS), 1))
+        prior[:, PARAMETERS : PARAMETERS + most] = sizes
+        design = np.hstack([short.jacobian() * self._fitted, here.design])
+        forms = solve(design, here.target, prior)
+        noise = np.sqrt(max(1.0, np.min(forms.chi_squared / np.maximum(forms.freedom, 1))))
+        forms = solve(design / noise, here.target / noise, prior)
+        best = sizes[np.argmax(forms.log_evidence)]
+        matters = best * np.linalg.norm(here.design[:, :most], axis=0) > 0.3 * noise
+        return replace(self, term_sizes=tuple(best[: max(matters.sum(), 3)]))
 
     def average(self, start: Floats) -> tuple[Fit, Floats]:
         """The critical point, 1/ν and κ over all correction forms, and the best parameters."""
@@ -153,7 +167,7 @@ class Ansatz:
         jacobian = here.jacobian() * self._fitted
         centre = np.concatenate([optimum[:SHIFT], np.zeros(DELTA - SHIFT), [np.log(delta)]])
         prior = np.tile(self._prior, (len(CORRECTION_SIZES), len(_SHAPE_SIZES), 1))
-        prior[..., SHIFT:BEND] = CORRECTION_SIZES[:, None, None]
+        prior[..., SHIFT:BEND] = CORRECTION_SIZES[:, None, None] * _RELATIVE_SIZES
         prior[..., -1 - _CORRECTION_TERMS : -1] *= _SHAPE_SIZES[:, None] / 0.1
         forms = solve(
             np.hstack([jacobian, here.design]),

@@ -17,10 +17,13 @@ from critica.results.scaling import FitQuality
 
 # A correction falls as size^(−Δ/ν). Δ is near 1/2 for the 3D Ising class, 1 for analytic terms
 # and 2 for the 2D Ising class, and unlike ω it is the same whether size is a length or a volume.
-CORRECTION_EXPONENTS = np.array([0.5, 1.0, 2.0])
+CORRECTION_EXPONENTS = np.array([0.42, 0.95, 2.0])
 # How large a correction may be at the smallest size, relative to the leading term.
-CORRECTION_SIZES = np.array([0.02, 0.06, 0.2, 0.6])
-CORRECTION_ODDS = np.array([0.25, 0.35, 0.3, 0.1])
+CORRECTION_SIZES = np.array([0.005, 0.03, 0.1, 0.35])
+CORRECTION_ODDS = np.array([0.3, 0.3, 0.3, 0.1])
+# The steep part of a curve is narrow, so a shift is several times larger in units of its width.
+SHIFT_PER_WIDTH = 5.0
+_PREFERENCE = 2
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,7 @@ def over_choices(fits: Sequence[Fit]) -> Average:
     variance = np.array([fit.variance * max(1.0, fit.misfit) for fit in fits])
     varied = variance[:, variance.min(axis=0) > 0]
     precision = -np.log(varied[:, :2]).mean(axis=1) if varied.size else 0
-    weights = special.softmax(np.log(acceptance) + precision)
+    weights = special.softmax(np.log(acceptance) + _PREFERENCE * precision)
     centre, spread = mix(weights, mean, variance)
     leading = int(np.argmax(weights))
     best = fits[leading]

@@ -19,8 +19,6 @@ from critica_plugins.estimators.shift import exponents_about
 from critica_plugins.estimators.smoothing import Smooth
 from critica_plugins.estimators.survey import Collapsed, Survey
 
-_POOR_FIT = 3.0
-
 _NO_SHARPENING = "The curves do not sharpen with size, so they show no transition."
 _OUTSIDE = "The curves point to no critical point inside their range."
 _BKT = (
@@ -50,15 +48,16 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     crossings = crossing.extrapolate(smooths, held, rng) if dimensionless else None
     point, exponents, warnings = fit.point, _exponents(fit, held, dimensionless), []
     sharpens = fit.sharpening.value > max(2 * fit.sharpening.error, 0.1)
-    inside = _inside(point, smooths)
-    poor = fit.excess > _POOR_FIT
+    inside = separation.inside(point, smooths)
+    poor = fit.is_poor
     doubts = [separation.FEW_SIZES] if len(smooths) < 3 else []
 
-    if crossings and (poor or not sharpens or not inside):
+    converge = crossings is not None and len(crossings.trace.x) >= min(2, len(smooths) - 1)
+    if crossings and converge and (poor or not sharpens or not inside):
         # Crossings converge whatever the shapes do, as at a first-order transition.
         point, exponents = crossings.point, {}
-        sharpens = crossings.sharpening.value > 2 * crossings.sharpening.error
-        inside = _inside(point, smooths)
+        sharpens = crossings.sharpening.value > max(2 * crossings.sharpening.error, 0.25)
+        inside = separation.inside(point, smooths)
         warnings.append("The curves do not collapse; the critical point is that of the crossings.")
     elif poor:
         doubts.append(_POOR.format(fit.excess) + ", so the power law is in doubt.")
@@ -70,6 +69,8 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
         significance = separation.parting(spaced(smooths), fit.kappa.value, fit.kappa.error)
         if "sharpening" not in held and (rival := essential_singularity(fit)):
             point, exponents = covering(point, rival), {}
+            if not separation.inside(point, smooths, margin=3):
+                return Scaling(warnings=[separation.ONLY_MERGE], quality=fit.quality)
             doubts.append(_BKT)
         elif significance < separation.SUGGESTIVE:
             return Scaling(warnings=[separation.ONLY_MERGE], quality=fit.quality)
@@ -82,7 +83,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
 
     sizes = landmarks(smooths, dimensionless, rng)
     if "nu" in exponents:
-        exponents |= exponents_about(sizes, point)
+        exponents |= exponents_about(sizes, point, fit.sharpening)
     transition = Transition(
         status="candidate" if doubts else "confirmed",
         critical_point=point,
@@ -108,12 +109,13 @@ def _fit(
     # The odds of κ = 0 against a κ spread over a range of about one.
     error = np.hypot(fit.kappa.error, 0.01)
     odds = np.exp(-((fit.kappa.value / error) ** 2) / 2) / (np.sqrt(2 * np.pi) * error)
-    merges = crossed < separation.SUGGESTIVE
-    unreliable = fit.excess > _POOR_FIT and crossed > separation.CONVINCING
-    if odds > (3 if merges else 8) or unreliable:
+    crosses = crossed > separation.CONVINCING
+    if odds > (4 if crosses else 8):
+        return _fit(smooths, held | {"kappa": 0.0}, start, crossed)
+    if crosses and fit.is_poor:
+        # A fit this poor says nothing of κ, and the crossing speaks for 0.
         plain = _fit(smooths, held | {"kappa": 0.0}, start, crossed)
-        if odds > 3 or plain.excess < 3 * fit.excess:
-            return plain
+        return plain if plain.excess < 3 * fit.excess else fit
     return fit
 
 
@@ -124,7 +126,3 @@ def _exponents(fit: Collapsed, held: dict[str, float], dimensionless: bool) -> d
     if not dimensionless:
         exponents["kappa"] = fit.kappa
     return exponents
-
-
-def _inside(point: Estimate, smooths: list[Smooth]) -> bool:
-    return sum(each.warp.low <= point.value <= each.warp.high for each in smooths) >= 2

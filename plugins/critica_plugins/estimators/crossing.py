@@ -15,12 +15,18 @@ from critica.errors import InputError
 from critica.results import Estimate, Scaling, Transition
 from critica.results.scaling import FitQuality, ScalingEvidence, Trace
 from critica_plugins.estimators import separation
-from critica_plugins.estimators.averaging import CORRECTION_EXPONENTS, reciprocal
+from critica_plugins.estimators.averaging import CORRECTION_EXPONENTS, SHIFT_PER_WIDTH, reciprocal
 from critica_plugins.estimators.extrapolation import linear_limit
 from critica_plugins.estimators.inputs import as_sharpening, check_guidance, smooth_curves
 from critica_plugins.estimators.landmarks import landmarks, trend
-from critica_plugins.estimators.search import spaced
+from critica_plugins.estimators.search import search, spaced
 from critica_plugins.estimators.smoothing import DRAWS, Smooth
+from critica_plugins.estimators.survey import Survey
+
+_NOT_DIMENSIONLESS = (
+    "The curves are not dimensionless (κ = {}), so their crossings mark no critical point; "
+    "use the collapse estimator."
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,14 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     if found is None:
         return Scaling(warnings=[separation.ONLY_MERGE])
 
+    if "kappa" not in held and (kappa := _amplitude_exponent(smooths)):
+        return Scaling(warnings=[_NOT_DIMENSIONLESS.format(kappa)])
+
     warnings = []
-    if len(found.trace.x) < 2:
+    if len(smooths) < 3:
         warnings.append(separation.FEW_SIZES)
+    elif len(found.trace.x) < 2:
+        warnings.append("Only one pair of sizes crosses clearly.")
     sharpens = found.sharpening.value > 3 * found.sharpening.error
     if significance < separation.CONVINCING or not sharpens:
         warnings.append(separation.WEAK)
@@ -59,6 +70,13 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     return Scaling(
         transitions=[transition], warnings=warnings, quality=found.quality, evidence=evidence
     )
+
+
+def _amplitude_exponent(smooths: list[Smooth]) -> Estimate | None:
+    """κ, if a good collapse shows that it is not 0."""
+    fit = Survey.begin(smooths, {}, search(smooths, {})).average()
+    clear = abs(fit.kappa.value) > max(3 * fit.kappa.error, 0.05)
+    return fit.kappa if clear and not fit.is_poor else None
 
 
 def extrapolate(
@@ -84,7 +102,7 @@ def extrapolate(
     width = np.median(
         [each.warp.width * (each.curve.size / sizes[0, 0]) ** rough for each in chosen]
     )
-    drift = width * fall / np.diff(np.exp(rough * depth), axis=0)
+    drift = SHIFT_PER_WIDTH * width * fall / np.diff(np.exp(rough * depth), axis=0)
     constant = np.ones((len(found), 1))
     offsets = points[:, 0] - points[-1, 0]
     limit = linear_limit(

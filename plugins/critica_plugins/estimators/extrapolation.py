@@ -1,6 +1,5 @@
 """Takes one number per size to infinite size, with corrections."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -34,7 +33,7 @@ def linear_limit(
     ``corrections``, (form, size), is scaled so that its natural coefficient is one.
     """
     fits = []
-    flat = np.full(leading.shape[1], _FLAT * (np.abs(values).max() + 1e-300))
+    flat = np.full(leading.shape[1], _FLAT)
     prior = np.array([[*flat, size] for size in CORRECTION_SIZES])
     for first in first_sizes(len(sizes), leading.shape[1] + 1):
         root = linalg.cholesky(covariance[first:, first:], lower=True)
@@ -57,6 +56,19 @@ def power_of_size(sizes: Floats, values: Floats, errors: Floats) -> Average:
     leading = np.column_stack([-depth, np.ones(len(sizes))])
     covariance = np.diag((errors / values) ** 2 + 1e-10)
     return linear_limit(sizes, logs, covariance, leading, corrections)
+
+
+def logarithmic_limit(sizes: Floats, values: Floats, errors: Floats) -> tuple[Estimate, float]:
+    """The limit of a drift as 1/ln L or 1/ln² L, and the χ² of the best such form."""
+    cores = np.geomspace(min(0.2, sizes[0] / 4), min(4, sizes[0] / 2), 12)
+    logs = np.log(sizes / cores[:, None])
+    drift = np.vstack([logs[:, :1] / logs, (logs[:, :1] / logs) ** 2])
+    unit = np.ptp(values) + errors.min()
+    design = np.stack([np.ones_like(drift), drift], axis=-1) * unit / errors[:, None]
+    forms = solve(design, (values - values[-1]) / errors, np.full(2, _FLAT))
+    fit = over_forms(forms, sizes[0])
+    limit = Estimate(value=values[-1] + unit * fit.mean[0], error=unit * np.sqrt(fit.variance[0]))
+    return limit, float(forms.chi_squared.min())
 
 
 def power_law_limit(
@@ -95,17 +107,19 @@ def _power_law_fit(
         CORRECTION_EXPONENTS, zip(CORRECTION_SIZES, CORRECTION_ODDS, strict=True)
     ):
         prior = np.array([_FLAT, _FLAT, size])
-        grid = [(np.array([exponent]), np.zeros(1))] if exponent else []
-        for exponents, log_weights in grid or _grid(depth, target, noise, delta, prior):
-            form = solve(_design(depth, noise, exponents, delta), target / noise, prior)
-            forms.append(
-                replace(
-                    form,
-                    mean=np.column_stack([form.mean[:, 0], exponents]),
-                    variance=np.column_stack([form.variance[:, 0], np.zeros(len(exponents))]),
-                    log_evidence=form.log_evidence + log_weights + np.log(odds),
-                )
+        if exponent is None:
+            exponents, log_weights = _grid(depth, target, noise, delta, prior)
+        else:
+            exponents, log_weights = np.array([exponent]), np.zeros(1)
+        form = solve(_design(depth, noise, exponents, delta), target / noise, prior)
+        forms.append(
+            replace(
+                form,
+                mean=np.column_stack([form.mean[:, 0], exponents]),
+                variance=np.column_stack([form.variance[:, 0], np.zeros(len(exponents))]),
+                log_evidence=form.log_evidence + log_weights + np.log(odds),
             )
+        )
     return over_forms(join(forms), smallest_size)
 
 
@@ -120,7 +134,7 @@ def _design(depth: Floats, noise: Floats, exponents: Floats, delta: float) -> Fl
 
 def _grid(
     depth: Floats, target: Floats, noise: Floats, delta: float, prior: Floats
-) -> Iterator[tuple[Floats, Floats]]:
+) -> tuple[Floats, Floats]:
     """Exponents, dense round the best one, and the logarithms of their prior weights."""
 
     def cost(logs: Floats) -> Floats:
@@ -135,4 +149,4 @@ def _grid(
         offsets = np.geomspace(1e-5, 0.1, 30)
         logs = np.unique(np.concatenate([logs, best - offsets, best + offsets]))
     # Known shift exponents lie between 1/3 and 3.
-    yield np.exp(logs), np.log(np.gradient(logs)) - logs**2 / (2 * 0.7**2)
+    return np.exp(logs), np.log(np.gradient(logs)) - logs**2 / (2 * 0.7**2)

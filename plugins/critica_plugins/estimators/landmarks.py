@@ -6,9 +6,9 @@ standard deviation of a Gaussian peak that is as wide.
 
 import numpy as np
 
-from critica.contracts import Floats
+from critica.contracts import Array, Floats
 from critica.results import Estimate, SizeEstimate
-from critica_plugins.estimators.smoothing import DRAWS, Smooth, robust_deviation
+from critica_plugins.estimators.smoothing import DRAWS, NOISY, Smooth, robust_deviation
 
 _HALF_WIDTH = np.sqrt(2 * np.log(2))
 
@@ -40,26 +40,31 @@ def landmarks(
     height = np.ptp(np.concatenate([each(each.curve.control) for each in smooths]))
     found = []
     for each in smooths:
-        control = each.warp.grid(401)
-        profile = direction * each.basis(control, derivative=not peak) @ each.draws(DRAWS, rng)
+        control, draws = each.warp.grid(401), each.draws(DRAWS, rng)
+        if each.noise > NOISY or np.ptp(each(control)) < 5 * np.median(each.error(control)):
+            continue
+        slope = direction * each.basis(control, derivative=True) @ draws
+        profile = direction * each.basis(control) @ draws if peak else slope
         # The ends of a fitted curve can be steep by chance, so look where it really changes.
         reach = each.active[[0, -1]] + np.array([-0.25, 0.25]) * each.warp.width
-        within = (control >= reach[0]) & (control <= reach[1])
-        top = np.argmax(np.where(within[:, None], profile, -np.inf), axis=0)
-        inner = (top > 8) & (top < len(control) - 9)
-        if not inner[0] or inner.mean() < 0.8:
+        within = ((control >= reach[0]) & (control <= reach[1]))[:, None]
+        position, summit = _summit(control, profile, within)
+        if not _seen(position):
             continue
-        position, summit = _vertex(control, profile, top.clip(1, len(control) - 2))
-        if dimensionless and not peak:
+        if peak:
+            # The distance to the steepest point of each flank, which no background can change.
+            before = control[:, None] < position
+            flanks = (slope, within & before), (-slope, within & ~before)
+            sides = np.abs([_summit(control, *flank)[0] - position for flank in flanks])
+        elif dimensionless:
             # Every size climbs the same step, so the slope gives the width with least noise.
             sides = np.tile(height / (np.sqrt(2 * np.pi) * summit), (2, 1))
         else:
-            base = min(profile[:, 0].min(), 0) if peak else 0
-            sides = _half_widths(control, profile, top, (summit + base) / 2, position)
+            sides = _half_widths(control, profile, summit / 2, position)
         found.append((each.curve.size, position, sides))
 
     # The same sides must serve at every size, or the widths would not be comparable.
-    seen = np.sum([np.isfinite(sides).mean(axis=1) > 0.8 for _, _, sides in found] or [[0]], axis=0)
+    seen = np.array([sum(_seen(sides[side]) for *_, sides in found) for side in (0, 1)])
     used = seen == seen.max()
     return [
         SizeEstimate(
@@ -71,19 +76,24 @@ def landmarks(
     ]
 
 
-def _vertex(control: Floats, profile: Floats, top: Floats) -> tuple[Floats, Floats]:
-    """The top of the parabola through each column's highest three points."""
+def _seen(draws: Floats) -> bool:
+    return bool(np.isfinite(draws[0]) and np.isfinite(draws).mean() > 0.8)
+
+
+def _summit(control: Floats, profile: Floats, allowed: Array) -> tuple[Floats, Floats]:
+    """Each column's maximum, refined by a parabola. Its position is NaN at an end of the range."""
+    highest = np.argmax(np.where(allowed, profile, -np.inf), axis=0)
+    top = highest.clip(8, len(control) - 9)
     before, middle, after = (profile[top + step, np.arange(len(top))] for step in (-1, 0, 1))
     offset = ((before - after) / (2 * np.minimum(before - 2 * middle + after, -1e-300))).clip(-1, 1)
     position = np.interp(top + offset, np.arange(len(control)), control)
-    return position, middle - (before - after) * offset / 4
+    return np.where(top == highest, position, np.nan), middle - (before - after) * offset / 4
 
 
-def _half_widths(
-    control: Floats, profile: Floats, top: Floats, level: Floats, position: Floats
-) -> Floats:
+def _half_widths(control: Floats, profile: Floats, level: Floats, position: Floats) -> Floats:
     """(side, draw); NaN where the profile does not fall to ``level`` inside the range."""
-    index, draws = np.arange(len(control))[:, None], np.arange(len(top))
+    index, draws = np.arange(len(control))[:, None], np.arange(len(position))
+    top = np.searchsorted(control, position)
     below = profile < level
     left = np.where(below & (index < top), index, -1).max(axis=0)
     right = np.where(below & (index > top), index, len(control)).min(axis=0) - 1
@@ -101,4 +111,4 @@ def _summarise(draws: Floats) -> Estimate:
 
 
 def _width(draws: Floats) -> Estimate | None:
-    return _summarise(draws) if draws[0] > 0 and np.isfinite(draws).mean() > 0.8 else None
+    return _summarise(draws) if _seen(draws) and draws[0] > 0 else None

@@ -46,7 +46,7 @@ def essential_singularity(power_law: Collapsed) -> Estimate | None:
 
 def logarithm(power_law: Collapsed) -> tuple[Estimate, Estimate] | None:
     """The critical point and 1/ν if value = A·ln L + F(x), as for the 2D Ising specific heat."""
-    if not 0 < power_law.kappa.value < 0.6:
+    if not power_law.kappa.error < power_law.kappa.value < 0.6:
         return None
     ansatz, start = power_law.leading, power_law.parameters.copy()
     start[KAPPA:] = 0

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from critica.contracts import Floats
-from critica_plugins.estimators.smoothing import Smooth
+from critica_plugins.estimators.smoothing import NOISY, Smooth
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,14 @@ class Guess:
 
 def spaced(smooths: list[Smooth], most: int = 6) -> list[Smooth]:
     """The best-measured curve in each of a few bands of size: close sizes tell little apart."""
-    logs = np.log([each.curve.size for each in smooths])
+    clear = [each for each in smooths if each.noise < NOISY]
+    smooths = clear if len(clear) >= 3 else smooths
     if len(smooths) <= 4:
         return smooths
+    logs = np.log([each.curve.size for each in smooths])
     bands = int(np.clip(np.ptp(logs) / np.log(1.35), 2, most - 1))
     band = np.round((logs - logs[0]) / np.ptp(logs) * bands)
-    noise = np.array([np.mean(each.curve.error) / np.ptp(each.curve.value) for each in smooths])
+    noise = np.array([each.noise for each in smooths])
     members = (np.flatnonzero(band == each)[::-1] for each in np.unique(band))
     return [smooths[rows[np.argmin(noise[rows].round(2))]] for rows in members]
 
@@ -80,6 +82,6 @@ def _candidate_points(smooths: list[Smooth]) -> Floats:
 
 def _trust(smooths: list[Smooth]) -> Floats:
     """Larger sizes count more, having smaller corrections, unless they are mostly noise."""
-    noise = np.array([np.mean(each.curve.error) / np.ptp(each.curve.value) for each in smooths])
+    noise = np.array([each.noise for each in smooths])
     weight: Floats = np.arange(1, len(smooths)) / (0.03**2 + noise[1:] ** 2 + noise[:-1] ** 2)
     return weight / weight.sum()

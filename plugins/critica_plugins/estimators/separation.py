@@ -7,6 +7,7 @@ only merge, as in a crossover, part on one side alone.
 import numpy as np
 
 from critica.contracts import Floats
+from critica.results import Estimate
 from critica_plugins.estimators.landmarks import peak_direction
 from critica_plugins.estimators.smoothing import Smooth
 
@@ -19,6 +20,12 @@ ONLY_MERGE = (
 )
 WEAK = "The sizes differ too little, for these error bars, to confirm the transition."
 FEW_SIZES = "Three sizes or more are needed to confirm a transition."
+
+
+def inside(point: Estimate, smooths: list[Smooth], margin: float = 0) -> bool:
+    """Whether two sizes were measured on both sides of the point, ``margin`` errors away."""
+    low, high = point.value - margin * point.error, point.value + margin * point.error
+    return sum(each.warp.low <= low and high <= each.warp.high for each in smooths) >= 2
 
 
 def shared_grid(smooths: list[Smooth]) -> Floats:

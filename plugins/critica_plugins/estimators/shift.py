@@ -8,19 +8,23 @@ from critica.contracts import Curves, Floats, Guidance
 from critica.errors import InputError
 from critica.results import Estimate, Scaling, SizeEstimate, Transition
 from critica_plugins.estimators import separation
-from critica_plugins.estimators.averaging import Average
-from critica_plugins.estimators.extrapolation import power_law_limit, power_of_size
+from critica_plugins.estimators.averaging import covering
+from critica_plugins.estimators.extrapolation import (
+    logarithmic_limit,
+    power_law_limit,
+    power_of_size,
+)
 from critica_plugins.estimators.inputs import check_guidance, smooth_curves
 from critica_plugins.estimators.landmarks import landmarks
-from critica_plugins.estimators.search import spaced
+from critica_plugins.estimators.search import search, spaced
 from critica_plugins.estimators.smoothing import Smooth
 
-_NO_PEAK = "No curve has its peak, or its steepest point, inside the range."
+_NO_PEAK = "Too few curves have their peak, or their steepest point, inside the range."
 _NO_NARROWING = "The curves do not narrow with size, so they show no transition."
 _NO_LIMIT = "The pseudo-critical points approach no limit inside the range."
-_OUTRUNS = (
-    "The pseudo-critical points drift more slowly than the curves narrow, as they do at a BKT "
-    "transition or a crossover. The power law may not hold."
+_LOGARITHMIC = (
+    "A logarithmic drift, as at a BKT transition or a crossover, fits as well as a power law. "
+    "The exponents are in doubt, and the error of the critical point covers both."
 )
 _POOR = "The pseudo-critical points do not follow a power law within their errors."
 
@@ -28,25 +32,43 @@ _POOR = "The pseudo-critical points do not follow a power law within their error
 def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     check_guidance("shift", guidance, ["critical_point", "shift", "rounding"])
     if curves.control is None:
-        return _extrapolate(_tabulated(curves), guidance.fixed, [])
+        return _extrapolate(_tabulated(curves), guidance.fixed, [], parts=False)
     smooths = smooth_curves("shift", curves, guidance, fewest=1)
-    crosses = len(smooths) > 1 and separation.parting(spaced(smooths)) > separation.CONVINCING
+    crosses = (
+        len(smooths) > 1
+        and separation.parting(spaced(smooths)) > separation.CONVINCING
+        and abs(search(smooths, {}).kappa) < 0.1
+    )
     rng = np.random.default_rng(guidance.seed)
     sizes = landmarks(smooths, crosses, rng) if smooths else []
-    if not sizes:
+    if not sizes or len(sizes) < min(3, len(smooths) - 1):
         return Scaling(warnings=[_NO_PEAK])
-    return _extrapolate(sizes, guidance.fixed, smooths)
+    return _extrapolate(sizes, guidance.fixed, smooths, parts=crosses)
 
 
-def exponents_about(sizes: list[SizeEstimate], limit: Estimate) -> dict[str, Estimate]:
-    """λ and θ, where the sizes determine them, for a critical point that is already known."""
+def exponents_about(
+    sizes: list[SizeEstimate], limit: Estimate, sharpening: Estimate
+) -> dict[str, Estimate]:
+    """λ and θ, where the sizes determine them, to go with a collapse.
+
+    A collapse implies θ = 1/ν and λ ≥ 1/ν. Values against that come of grids too coarse to
+    show the peaks, and are left out.
+    """
     if len(sizes) < 3:
         return {}
     found = {
         "shift": power_law_limit(*_points(sizes), limit=limit)[1],
         "rounding": _rounding(sizes),
     }
-    return {name: each for name, each in found.items() if each and _determined(each)}
+    exponents = {}
+    for name, each in found.items():
+        if each and _determined(each):
+            tension = (each.value - sharpening.value) / np.hypot(
+                each.error, sharpening.error + 0.005
+            )
+            if -2 < tension < (np.inf if name == "shift" else 3):
+                exponents[name] = each
+    return exponents
 
 
 def _determined(exponent: Estimate) -> bool:
@@ -100,8 +122,9 @@ def _scatter(size: Floats, value: Floats) -> float:
 
 
 def _extrapolate(
-    sizes: list[SizeEstimate], fixed: Mapping[str, float], smooths: list[Smooth]
+    sizes: list[SizeEstimate], fixed: Mapping[str, float], smooths: list[Smooth], parts: bool
 ) -> Scaling:
+    """``parts`` says that the curves cross, which rules out a logarithmic drift."""
     rounding = _rounding(sizes)
     if "rounding" in fixed:
         rounding = Estimate(value=fixed["rounding"], error=0)
@@ -120,12 +143,22 @@ def _extrapolate(
         return Scaling(transitions=[transition], warnings=[separation.FEW_SIZES])
 
     limit = power_law_limit(*_points(sizes), exponent=fixed.get("shift"), limit=known)
-    point = known or limit[0]
-    if smooths and not _inside(point, smooths):
+    point, shift, warnings = known or limit[0], limit[1], []
+    margin = 0.0
+    # A logarithm can only imitate a slow power.
+    if not (parts or fixed) and shift.value < 0.9:
+        rival, chi_squared = logarithmic_limit(*_points(sizes))
+        if chi_squared < (len(sizes) + 4) * limit.misfit:
+            point, margin = covering(point, rival), 2.0
+            warnings.append(_LOGARITHMIC)
+    if smooths and not separation.inside(point, smooths, margin):
         return Scaling(warnings=[_NO_LIMIT], quality=limit.quality)
-    if limit[1].value > 1.5 * limit[1].error:
-        exponents = {"shift": limit[1], **exponents}
-    warnings = _doubts(limit, rounding, bool(smooths))
+    if shift.value > 1.5 * shift.error:
+        exponents = {"shift": shift, **exponents}
+    if smooths and "rounding" not in exponents:
+        warnings.append(separation.WEAK)
+    if limit.misfit > 4 and limit.quality.p_value < 1e-3:
+        warnings.append(_POOR)
     transition = Transition(
         status="candidate" if warnings else "confirmed",
         critical_point=point,
@@ -133,19 +166,3 @@ def _extrapolate(
         sizes=sizes,
     )
     return Scaling(transitions=[transition], warnings=warnings, quality=limit.quality)
-
-
-def _inside(point: Estimate, smooths: list[Smooth]) -> bool:
-    return min(s.warp.low for s in smooths) <= point.value <= max(s.warp.high for s in smooths)
-
-
-def _doubts(limit: Average, rounding: Estimate | None, from_curves: bool) -> list[str]:
-    doubts = []
-    shift = limit[1]
-    if from_curves and not (rounding and _determined(rounding)):
-        doubts.append(separation.WEAK)
-    if rounding and rounding.value - shift.value > 2 * np.hypot(rounding.error, shift.error):
-        doubts.append(_OUTRUNS)
-    elif not from_curves and shift.value < 0.25:
-        doubts.append(_POOR)
-    return doubts

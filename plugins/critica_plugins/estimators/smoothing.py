@@ -13,6 +13,7 @@ from critica.contracts import Floats
 from critica_plugins.estimators.noise import Curve, whiten
 
 DRAWS = 200
+NOISY = 0.2  # beyond this `Smooth.noise`, a curve shows no shape by itself
 _DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
 _AMPLITUDES = np.array([0.1, 0.3, 1.0, 3.0])
 
@@ -52,6 +53,11 @@ class Smooth:
     spread: Floats  # a square root of their covariance
     active: Floats
 
+    @property
+    def noise(self) -> float:
+        """The usual error of a row, as a share of the curve's height."""
+        return float(np.mean(self.curve.error) / np.ptp(self.curve.value))
+
     def basis(self, control: Floats, derivative: bool = False) -> Floats:
         mapped, gain = self.warp(control)
         terms = len(self.coefficients)
@@ -64,11 +70,12 @@ class Smooth:
         return np.asarray(chebyshev.chebval(self.warp(control)[0].clip(-1, 1), self.coefficients))
 
     def error(self, control: Floats) -> Floats:
-        """Infinite outside the range. The floor is for what smoothing itself gets wrong."""
+        """Infinite outside the range. The floor is for differences too small to mean much."""
         inside = control.clip(self.warp.low, self.warp.high)
         error = np.linalg.norm(self.basis(inside) @ self.spread, axis=1)
-        floor = min(5e-4 * np.ptp(self.curve.value), 0.3 * self.curve.error.max())
-        return np.where(inside == control, np.hypot(error, floor), np.inf)
+        return np.where(
+            inside == control, np.hypot(error, 0.002 * np.ptp(self.curve.value)), np.inf
+        )
 
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
         """(term, 1 + count): the best coefficients, then draws from their posterior."""

@@ -54,6 +54,10 @@ class Collapsed:
     leading: Ansatz
     parameters: Floats
 
+    @property
+    def is_poor(self) -> bool:
+        return self.excess > 3
+
     def traces(self) -> tuple[list[Trace], Trace]:
         """The leading fit's rows with their corrections removed, and its scaling function."""
         units, size = self.units, self.leading.rows.size
@@ -86,8 +90,8 @@ class Survey:
         """Refine the guess until its windows are centred on the critical point."""
         for _ in range(3):
             survey = cls._about(smooths, held, guess)
-            pilot = survey._ansatz(1.0, max(0, len(smooths) - 3) // 2)
-            found = pilot.fit(survey.start)
+            pilot = survey._ansatz(1.0, len(smooths) // 4)
+            found = replace(pilot, leeway=0.05).fit(survey.start)
             point = survey.units.origin + survey.units.width * found[POINT]
             if not (0.05 < found[SHARPENING] < 5 and abs(found[POINT]) < 20):
                 break
@@ -151,7 +155,6 @@ class Survey:
         ansatz = Ansatz(
             self.rows.select(keep),
             warp,
-            terms=3,
             free=(free[POINT], free[SHARPENING], free[KAPPA]),
             background="none" if self.held.get("kappa") == 0 else "constant",
         )
