@@ -8,7 +8,9 @@ import numba
 import numpy as np
 
 from critica.contracts import Array, Floats, Integers
-from critica_plugins.classifiers.patches import WIDTH
+
+# Single precision would lose the small terms of a longer sum.
+_SITES_A_SUM = 256
 
 
 def _compiled(function: Callable[..., Floats]) -> Callable[..., Floats]:
@@ -20,38 +22,42 @@ def _compiled(function: Callable[..., Floats]) -> Callable[..., Floats]:
 
 @_compiled
 def pool_states(flat: Array, sites: Integers, table: Floats) -> Floats:
-    """The mean over patches of relu(Σ_corner table[corner, state]); 4 or 8 corners."""
-    means = np.zeros((len(flat), WIDTH), np.float32)
+    """The sum over patches of relu(Σ_corner table[corner, state]); 4 or 8 corners."""
+    width = table.shape[2]
+    sums = np.zeros((len(flat), width))
+    total = np.zeros(width, np.float32)
     zero = np.float32(0)
     for row in range(len(flat)):
         states = flat[row]
-        total = np.zeros(WIDTH, np.float32)
         for site in range(len(sites)):
             a, b = states[sites[site, 0]], states[sites[site, 1]]
             c, d = states[sites[site, 2]], states[sites[site, 3]]
             if sites.shape[1] == 4:
-                for u in range(WIDTH):
+                for u in range(width):
                     hidden = table[0, a, u] + table[1, b, u] + table[2, c, u] + table[3, d, u]
                     total[u] += max(hidden, zero)
             else:
                 e, f = states[sites[site, 4]], states[sites[site, 5]]
                 g, h = states[sites[site, 6]], states[sites[site, 7]]
-                for u in range(WIDTH):
+                for u in range(width):
                     hidden = table[0, a, u] + table[1, b, u] + table[2, c, u] + table[3, d, u]
                     hidden += table[4, e, u] + table[5, f, u] + table[6, g, u] + table[7, h, u]
                     total[u] += max(hidden, zero)
-        for u in range(WIDTH):
-            means[row, u] = total[u] / len(sites)
-    return means
+            if site % _SITES_A_SUM == 0 or site == len(sites) - 1:
+                for u in range(width):
+                    sums[row, u] += total[u]
+                    total[u] = zero
+    return sums
 
 
 @_compiled
 def project_states(flat: Array, axes: Floats) -> Floats:
     """Σ_site axes[site, state], for each row."""
-    projections = np.zeros((len(flat), WIDTH), np.float32)
+    width = axes.shape[2]
+    projections = np.zeros((len(flat), width), np.float32)
     for row in range(len(flat)):
         for site in range(flat.shape[1]):
             state = flat[row, site]
-            for u in range(WIDTH):
+            for u in range(width):
                 projections[row, u] += axes[site, state, u]
     return projections

@@ -10,7 +10,7 @@ import numpy as np
 
 from critica.contracts import Array, Floats, Integers, Layout, check_interrupt
 
-# Fixed, so that the kernels' inner loops are whole vector registers.
+# Patch filters, and principal axes: a whole number of vector registers.
 WIDTH = 32
 
 _BLOCK_ELEMENTS = 2**22
@@ -39,7 +39,8 @@ def pool(flat: Array, layout: Layout, kernel: Floats, bias: Floats) -> Floats:
 
         table = kernel.reshape(sites.shape[1], layout.states, WIDTH).copy()
         table[0] += bias
-        return np.concatenate([pool_states(block, sites, table) for block in _blocks(flat, 1)])
+        sums = [pool_states(block, sites, table) for block in _blocks(flat, 1)]
+        return np.concatenate(sums) / layout.sites
     means = []
     for block in _blocks(flat, WIDTH):
         hidden = layout.encode(block).take(sites, axis=1).reshape(-1, len(kernel)) @ kernel

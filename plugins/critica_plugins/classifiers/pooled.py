@@ -23,7 +23,7 @@ from critica_plugins.classifiers.backend import load_keras
 from critica_plugins.classifiers.patches import WIDTH, Projection, patch_sites, pool
 from critica_plugins.classifiers.training import BatchLearner
 
-_BATCHES_PER_CHECK = 20
+_BATCHES_PER_CHECK = 10
 _HEAD_UNITS = 16
 _VARIANCE_FLOOR = 1e-5
 
@@ -33,6 +33,7 @@ _shared_model_in_use = threading.Lock()
 class Pooled(Classifier):
     """A fast network for any dimension: local patches, pooled, beside the overall order."""
 
+    batches: int = Field(30, ge=1, le=10**5, description="N_1t, the batches allowed to reach it")
     batch_size: int = Field(64, ge=8, le=4096, description="samples in a training batch")
     patches: int = Field(128, ge=8, le=4096, description="patches of each sample in a batch")
     learning_rate: float = Field(0.02, gt=0, description="Adam's rate")
@@ -134,19 +135,37 @@ class PooledLearner(BatchLearner):
         weights = self.parameters
         return pool(*self._flatten(configurations), weights.patch_kernel, weights.patch_bias)
 
+    def check(self, configurations: Array, labels: Integers) -> float:
+        """Solve the last layer exactly first, which rids the threshold of the batches' noise."""
+        from sklearn.linear_model import LogisticRegression
+
+        hidden = self._head(configurations)
+        solved = LogisticRegression(solver="newton-cholesky", tol=1e-3).fit(hidden, labels)
+        self.parameters = self.parameters._replace(
+            output_kernel=solved.coef_.T.astype(np.float32),
+            output_bias=solved.intercept_.astype(np.float32),
+        )
+        return float(np.mean(solved.predict(hidden) == labels))
+
     def score(self, configurations: Array) -> Floats:
         from scipy.special import expit
 
         weights = self.parameters
-        inputs = [self.features(configurations), self._norm(*self._flatten(configurations))]
-        normal = (np.hstack(inputs) - weights.mean) / np.sqrt(weights.variance + _VARIANCE_FLOOR)
-        hidden = np.maximum(normal @ weights.head_kernel + weights.head_bias, 0)
-        probabilities: Floats = expit(hidden @ weights.output_kernel + weights.output_bias)[:, 0]
+        logits = self._head(configurations) @ weights.output_kernel + weights.output_bias
+        probabilities: Floats = expit(logits[:, 0])
         return probabilities
 
     def weights(self) -> dict[str, Floats]:
         filters = self.parameters.patch_kernel.T.reshape(WIDTH, -1, self.layout.channels)
         return {"Patch filters, corner by channel": filters}
+
+    def _head(self, configurations: Array) -> Floats:
+        """The last hidden layer."""
+        weights = self.parameters
+        inputs = [self.features(configurations), self._norm(*self._flatten(configurations))]
+        normal = (np.hstack(inputs) - weights.mean) / np.sqrt(weights.variance + _VARIANCE_FLOOR)
+        hidden: Floats = np.maximum(normal @ weights.head_kernel + weights.head_bias, 0)
+        return hidden.astype(float)
 
     def _norm(self, flat: Array, layout: Layout) -> Floats:
         if layout.shape not in self.projections:

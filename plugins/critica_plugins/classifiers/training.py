@@ -30,10 +30,14 @@ class BatchLearner(Learner):
         reached = 0.0
         for first in range(0, batches, self.batches_per_check):
             self.train(draw(first))
-            reached = float(np.mean((self.score(configurations) > 0.5) == labels))
+            reached = self.check(configurations, labels)
             if reached >= accuracy:
                 break
         return reached
+
+    def check(self, configurations: Array, labels: Integers) -> float:
+        """The accuracy on the whole training set."""
+        return float(np.mean((self.score(configurations) > 0.5) == labels))
 
     def next_seed(self) -> int:
         """Each initialiser gets its own seed, as Keras's global one is shared between threads."""

@@ -16,6 +16,7 @@ class PCA(Reducer):
     """Principal components of the configurations, states encoded one-hot."""
 
     axis: ClassVar[str] = "principal component"
+    linear: ClassVar[bool] = True
 
     components: int | None = Field(
         None, ge=1, le=_MOST_COMPONENTS, description="how many; by default, those that matter"
@@ -38,6 +39,7 @@ class SVD(Reducer):
     """The leading normalised singular values of uncentred stacks of configurations."""
 
     axis: ClassVar[str] = "P"
+    linear: ClassVar[bool] = True
     stacked: ClassVar[bool] = True
 
     stack: int = Field(40, ge=2, description="configurations in a stack")

@@ -11,11 +11,13 @@ from critica.contracts.plugin import Plugin
 class Reducer(Plugin):
     """Step 1 of the iterative proposal.
 
-    ``axis`` names the coordinates in figures. ``stacked`` says that a point stands for many
-    configurations, so that its coordinates are drawn as curves against the control.
+    ``axis`` names the coordinates in figures. ``linear`` says that distances between points
+    mean something; otherwise only which points are neighbours does. ``stacked`` says that a
+    point stands for many configurations, and is drawn as curves against the control.
     """
 
     axis: ClassVar[str] = "coordinate"
+    linear: ClassVar[bool] = False
     stacked: ClassVar[bool] = False
 
     @abstractmethod

@@ -12,7 +12,7 @@ StopReason: TypeAlias = Literal[
 _WHY: dict[StopReason, str] = {
     "converged": "the bracket is as narrow as was asked",
     "resolution": "the ensemble has no further control value to label inside the bracket",
-    "rollback": "samples nearer the transition were purged again: they cannot be learned",
+    "rollback": "samples nearer the transition could not be learned, and were purged",
     "undecided": "the classifier cannot tell the phase of the samples at the midpoint",
     "unlabelled": "no samples between the midpoint and the boundary took the boundary's label",
     "round_limit": "it reached the limit on rounds",

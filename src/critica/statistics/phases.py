@@ -1,135 +1,105 @@
 """Reads the phases off an embedding, as the paper does by eye.
 
-The points become one curve against the control, the profile, which is flat inside a phase and
-steep between two. Each stretch that is significantly flatter than what lies on both sides of it
-is a further phase. Slopes are compared over all spans at once, so no smoothing scale is chosen.
+Each stretch of the profile that is significantly flatter than what lies on both sides of it is
+a phase. Slopes are compared over all spans at once, so no smoothing scale is chosen.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from critica.contracts import Floats, Integers
-from critica.statistics.grouping import rows_by_value
+from critica.statistics.profiles import Profile, control_bins, neighbour_profile, radial_profile
 
-_MOST_BINS = 48
 _FEWEST_POINTS_A_BIN = 8
-# Every span is tried, so the significance asked of each is high.
-_SIGMAS = 2.5
-_STEP_SIGMAS = 6
+_SIGMAS = 2.0
 _STEEPER = 1.5
+# What a step must rise by: in errors, in the points' scatter, and as part of the whole height.
+_STEP_SIGMAS = 6
+_LEAST_SEPARATION = 2.5
 _LEAST_SHARE_OF_A_STEP = 0.12
-_LEAST_SEPARATION = 2.0
-# A phase ends where the profile has gone this part of the way to the next one.
-_INSIDE = 0.15
-
-
-@dataclass(frozen=True)
-class Profile:
-    """A mean, its error and the points' scatter, for bins that span ``first`` to ``last``."""
-
-    name: str
-    first: Floats
-    last: Floats
-    value: Floats
-    error: Floats
-    scatter: Floats
-
-    @property
-    def control(self) -> Floats:
-        return (self.first + self.last) / 2
+_LEAST_LEAD = 0.6
+# A phase ends where the profile has gone this part of the way to the next one. An order
+# parameter is half-way at the transition, but other profiles may be almost done by then.
+_INSIDE_BY_ORDER = 0.15
+_INSIDE_OTHERWISE = 0.03
 
 
 def find_phases(
-    control: Floats, coordinates: Floats, stacked: bool = False
+    control: Floats, coordinates: Floats, linear: bool, stacked: bool
 ) -> tuple[list[tuple[float, float]], Profile]:
-    """Intervals that each lie inside one phase, and the profile that shows them."""
-    bins = _bins(control, 1 if stacked else _FEWEST_POINTS_A_BIN)
+    """Intervals that each lie inside one phase, and the profile that shows them.
 
-    def profile_of(name: str, values: Floats) -> Profile:
-        return _profile(name, control, values, bins)
-
-    # Seen from the centre of the disordered end, all broken-symmetry states are alike, so it
-    # does not matter which a chain is stuck in. That end gives the cleaner curve.
-    from_ends = [
-        profile_of(
-            f"distance from the {end} end",
-            np.linalg.norm(coordinates - coordinates[rows].mean(axis=0), axis=1),
-        )
-        for end, rows in (("low", bins[0]), ("high", bins[-1]))
-    ]
-    profiles = [min(from_ends, key=_wander)]
-    if not stacked:
-        # Embeddings that spread the disordered points widely show order as clumps instead.
-        profiles.append(profile_of("distance to the nearest point", _spacing(coordinates, bins)))
-    for profile in profiles:
-        if len(phases := _phases(profile)) > 1:
-            return phases, profile
-    return [(float(control.min()), float(control.max()))], profiles[0]
+    ``linear`` and ``stacked`` are the reducer's own.
+    """
+    bins = control_bins(control, 1 if stacked else _FEWEST_POINTS_A_BIN)
+    is_order = linear and not stacked
+    profile = (radial_profile if linear else neighbour_profile)(control, coordinates, bins)
+    gaps = _gaps(profile, _INSIDE_BY_ORDER if is_order else _INSIDE_OTHERWISE)
+    if is_order and len(gaps) == 1:
+        single = [] if _is_a_tail(profile, gaps[0]) else gaps
+        gaps = _gaps_by_component(control, coordinates, bins) or single
+    edges = [0, *(edge for gap in gaps for edge in gap), len(bins) - 1]
+    spans = zip(edges[::2], edges[1::2], strict=True)
+    return [(float(profile.first[low]), float(profile.last[high])) for low, high in spans], profile
 
 
-def _bins(control: Floats, fewest: int) -> list[Integers]:
-    """The rows of each control value, with neighbouring values joined where they are sparse."""
-    groups = rows_by_value(control)[1]
-    join = max(-(-len(groups) // _MOST_BINS), -(-fewest * len(groups) // len(control)))
-    parts = np.array_split(np.arange(len(groups)), max(1, len(groups) // join))
-    return [np.concatenate([groups[index] for index in part]) for part in parts]
-
-
-def _spacing(coordinates: Floats, bins: list[Integers]) -> Floats:
-    """The distance from each point to the nearest other one in its bin."""
-    from scipy.spatial import KDTree
-
-    spacing = np.zeros(len(coordinates))
-    fewest = max(2, min(map(len, bins)))
-    for rows in bins:
-        # Spacing falls with the number of points, so all bins are cut to one size.
-        for part in np.array_split(rows, max(1, len(rows) // fewest)):
-            if len(part) > 1:
-                spacing[part] = KDTree(coordinates[part]).query(coordinates[part], [2])[0][:, 0]
-    return spacing
-
-
-def _profile(name: str, control: Floats, values: Floats, bins: list[Integers]) -> Profile:
-    first, last = np.array([(control[rows].min(), control[rows].max()) for rows in bins]).T
-    value = np.array([values[rows].mean() for rows in bins])
-    scatter = np.array([values[rows].std() for rows in bins])
-    error = np.array([_error_of_mean(values[rows]) for rows in bins])
-    floor = 0.005 * np.ptp(value)
-    if len(bins) > 4:
-        # Stuck chains and lone points hide their errors, but not the roughness that they cause.
-        roughness = np.abs(np.diff(value, 2)) / 6**0.5 / 0.6745
-        floor = max(floor, np.median(roughness))
-    return Profile(name, first, last, value, np.maximum(error, floor), np.maximum(scatter, floor))
-
-
-def _error_of_mean(values: Floats) -> float:
-    """The larger of the plain error and that from consecutive blocks, which sees correlation."""
-    if len(values) < 4:
-        return float(np.ptp(values) / 2)
-    blocks = [block.mean() for block in np.array_split(values, 4)]
-    return float(max(values.std(ddof=1) / len(values) ** 0.5, np.std(blocks, ddof=1) / 2))
-
-
-def _wander(profile: Profile) -> float:
-    """Path length and noise over the height: 1 for a clean, monotonic curve."""
-    path = np.abs(np.diff(profile.value)).sum() + profile.error.sum()
-    return float(path / height) if (height := np.ptp(profile.value)) else np.inf
-
-
-def _phases(profile: Profile) -> list[tuple[float, float]]:
-    count = len(profile.value)
+def _gaps(profile: Profile, inside: float) -> list[tuple[int, int]]:
+    """For each step, the last bin of the phase before it and the first of the phase after."""
+    last = len(profile.value) - 1
     chords = _Chords(profile)
     if not chords.is_step.any():
         return []
-    anchors = [0, *chords.plateaus(0, count - 1), count - 1]
-    edges = [0]
-    for start, stop in pairwise(anchors):
-        edges += _gap(profile, start, stop)
-    edges.append(count - 1)
-    spans = zip(edges[::2], edges[1::2], strict=True)
-    return [(float(profile.first[low]), float(profile.last[high])) for low, high in spans]
+    gaps = []
+    for start, stop in pairwise([0, *chords.plateaus(0, last), last]):
+        way = _way(profile.value[start : stop + 1])
+        gaps.append((start + int(np.sum(way <= inside)) - 1, start + int(np.sum(way < 1 - inside))))
+    return gaps
+
+
+def _gaps_by_component(
+    control: Floats, coordinates: Floats, bins: list[Integers]
+) -> list[tuple[int, int]]:
+    """Two orders that set in close together blur into one step, but lie in different components.
+
+    There is a phase between them if one order is mostly gone where the other mostly holds. The
+    higher harmonics of a single order also fade early, but slowly, so the widths must be alike.
+    """
+    for split in range(1, coordinates.shape[1]):
+        parts = [radial_profile(control, part, bins) for part in np.hsplit(coordinates, [split])]
+        found = [_gaps(part, _INSIDE_BY_ORDER) for part in parts]
+        # Critical fluctuations rise and fall again; an order only sets in.
+        changes = [
+            abs(part.value[-1] - part.value[0]) > 0.85 * np.ptp(part.value) for part in parts
+        ]
+        if not all(changes) or any(len(gaps) != 1 for gaps in found):
+            continue
+        first, second = sorted(gaps[0] for gaps in found)
+        lead = np.abs(_way(parts[0].value) - _way(parts[1].value))
+        widths = np.diff(parts[0].control[[first, second]])
+        middle = int(lead.argmax())
+        is_between = first[0] < middle < second[1]
+        if is_between and lead[middle] > _LEAST_LEAD and widths.max() < 2.5 * widths.min():
+            return [(first[0], min(first[1], middle)), (max(second[0], middle), second[1])]
+    return []
+
+
+def _is_a_tail(profile: Profile, gap: tuple[int, int]) -> bool:
+    """Whether a resolved change is steepest at an end of the range, so that its middle is beyond."""
+    way = _way(profile.value) + np.linspace(0, 1e-9, len(profile.value))
+    before, middle, after = np.diff(np.interp([0, 0.3, 0.7, 1 + 1e-9], way, profile.control))
+    return bool(gap[1] - gap[0] > 4 and min(before, after) / 0.3 < middle / 0.4)
+
+
+def _way(values: Floats) -> Floats:
+    """How far the monotonic curve nearest to the values has gone, from 0 to 1."""
+    from scipy.optimize import isotonic_regression
+
+    steady = isotonic_regression(values, increasing=values[-1] > values[0]).x
+    if steady[0] == steady[-1]:
+        return np.linspace(0, 1, len(values))
+    way: Floats = (steady - steady[0]) / (steady[-1] - steady[0])
+    return way
 
 
 class _Chords:
@@ -173,16 +143,3 @@ class _Chords:
     def _steepest(self, start: int, stop: int) -> float:
         span = slice(start, stop + 1)
         return float(self.least_slope[span, span].max() * self.is_step[span, span].any())
-
-
-def _gap(profile: Profile, start: int, stop: int) -> list[int]:
-    """The last bin of the phase that holds ``start``, and the first of the one at ``stop``."""
-    from scipy.optimize import isotonic_regression
-
-    span = slice(start, stop + 1)
-    rising = profile.value[stop] > profile.value[start]
-    steady = isotonic_regression(profile.value[span], increasing=rising).x
-    if steady[0] == steady[-1]:
-        return [start, stop]
-    way = (steady - steady[0]) / (steady[-1] - steady[0])
-    return [start + int(np.sum(way <= _INSIDE)) - 1, start + int(np.sum(way < 1 - _INSIDE))]

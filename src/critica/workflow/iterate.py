@@ -5,7 +5,6 @@ it leaves two cases open: an undecided T_m, and a Step 1 that fails with nothing
 """
 
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -56,21 +55,20 @@ class Proposal:
         self._record("start")
         if not self._learn_preliminary_set():
             return "inseparable"
-        purged: Counter[float] = Counter()
-        learned = True
+        purged: list[float] = []
         for _ in range(_MOST_ROUNDS):
             low, high = self.training.boundaries
-            if not learned and self.training.added:
-                # Step 2, else: purge the newest samples, which rolls their boundary back.
-                purged[self.training.purge()] += 1
-                self._record("rollback")
-                if max(purged.values()) > 1 or purged.total() >= _MOST_ROLLBACKS:
-                    return "rollback"
-            elif high - low <= tolerance:
+            if high - low <= tolerance:
                 return "converged"
-            elif stop := self._move_a_boundary(tolerance):
+            if stop := self._move_a_boundary(tolerance):
                 return stop
-            learned = self._train()
+            if self._train():
+                continue
+            # Step 2, else: purge the new samples, which rolls their boundary back; then Step 1.
+            purged.append(self.training.purge())
+            self._record("rollback")
+            if purged[-1] in purged[:-1] or len(purged) == _MOST_ROLLBACKS or not self._train():
+                return "rollback"
         return "round_limit"
 
     def _train(self) -> bool:
@@ -274,8 +272,8 @@ def _starting_point(reduction: Reduction, given: Interval | None) -> tuple[Inter
     if given is None:
         return segments(reduction)[0]
     low, high = given
-    middles = [sum(gap) / 2 for gap in reduction.boundaries]
-    first, last = (reduction.phases[np.searchsorted(middles, end)] for end in given)
+    first = reduction.phases[sum(gap[1] <= low for gap in reduction.boundaries)]
+    last = reduction.phases[sum(gap[0] < high for gap in reduction.boundaries)]
     return given, (min(first[0], low), max(last[1], high))
 
 

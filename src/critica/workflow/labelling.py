@@ -117,7 +117,7 @@ class TrainingSet:
             for side in margins
         ]
         self.held_out = _labelled([[s.configurations[_HELD_OUT] for s in side] for side in margins])
-        self.added: list[int] = []
+        self._newest = LOW
 
     @property
     def boundaries(self) -> tuple[float, float]:
@@ -129,11 +129,11 @@ class TrainingSet:
 
     def add(self, samples: Samples, label: int) -> None:
         self.phases[label].append(samples)
-        self.added.append(label)
+        self._newest = label
 
     def purge(self) -> float:
         """Remove the samples added last, and return their control value."""
-        return self.phases[self.added.pop()].pop().control
+        return self.phases[self._newest].pop().control
 
     def widen(self) -> bool:
         """Give up the innermost preliminary samples of each phase, if any has more."""

@@ -115,7 +115,7 @@ def reduce_source(
     with progress(f"Reducing size {size}"):
         jobs = [partial(each.embed, configurations, control, layout, seed) for each in reducers]
         run_each(jobs, points.append)
-    phases, profile = find_phases(*points[0], reducers[0].stacked)
+    phases, profile = find_phases(*points[0], reducers[0].linear, reducers[0].stacked)
 
     reduction = Reduction(
         size=size, control_name=source.control_name, reducer=reducers[0].name, phases=phases
@@ -139,7 +139,7 @@ def _scan(
     """Sample an even grid, then halve the intervals over which the profile changes most."""
     values = source.supply(size, np.linspace(low, high, _SCANNED_VALUES), _SAMPLES_A_VALUE)
     points = reducer.embed(*_read(source, size, values), layout_at(source, size), seed)
-    phases, profile = find_phases(*points, reducer.stacked)
+    phases, profile = find_phases(*points, reducer.linear, reducer.stacked)
     if len(phases) == 1:
         return values
     change = np.abs(np.diff(profile.value))
