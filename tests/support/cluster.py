@@ -1,6 +1,7 @@
 """A real `dask scheduler` and real `dask worker` processes, on loopback."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -13,11 +14,13 @@ from distributed import Client
 def cluster(folder, count=2):
     """Yield the scheduler's address and the workers' processes."""
     file, processes = folder / "scheduler.json", []
+    # As a nanny would; the workers run without one, so that a killed worker stays dead.
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
 
     def start(*words):
         command = [sys.executable, "-m", "dask", *words, "--host=127.0.0.1", "--no-dashboard"]
         command += [f"--scheduler-file={file}", "--dashboard-address=127.0.0.1:0"]
-        processes.append(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
+        processes.append(subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.DEVNULL))
 
     try:
         start("scheduler", "--port=0")

@@ -34,7 +34,7 @@ def lock_path(path: Path) -> Iterator[None]:
 
 @contextmanager
 def lock_url(url: str) -> Iterator[None]:
-    """A file that names the writer. Only on its own host can a dead writer be told from a slow one."""
+    """A file that names the writer. Only its own host can tell that the writer has died."""
     files, root = fsspec.url_to_fs(url)
     lock, here = f"{root.rstrip('/')}.lock", socket.gethostname()
     if files.exists(lock):

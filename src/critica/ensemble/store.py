@@ -215,7 +215,7 @@ def chunk_rows(site_shape: tuple[int, ...], dtype: np.dtype[Any]) -> int:
 
 def _with_rows(array: "zarr.Array[Any]", rows: int, files: ZarrStore) -> "zarr.Array[Any]":
     """A view of the same chunks under another length. Nothing is written."""
-    metadata = array.metadata.update_shape((rows, *array.shape[1:]))
+    metadata: Any = array.metadata.update_shape((rows, *array.shape[1:]))
     path = StorePath(files, array.path)
     return zarr.Array(zarr.AsyncArray(metadata, path, config={"write_empty_chunks": True}))
 

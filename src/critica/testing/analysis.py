@@ -95,8 +95,8 @@ def _two_phases(layout: Layout, disordered: Array, seed: int) -> Array:
 
 
 def _crossing_curves(exponent: float = 1.0) -> Curves:
-    size, control = np.meshgrid([8.0, 12, 16, 24, 32, 48], np.linspace(1.0, 1.7, 71))
-    size, control = size.ravel(), control.ravel()
+    size = np.repeat([8.0, 16, 32, 48], 50)
+    control = np.tile(np.linspace(1.1, 1.6, 50), 4)
     error = np.full(size.size, 0.003)
     exact = 0.5 - 0.5 * np.tanh(6 * (control - _CRITICAL_POINT) * (size / 8) ** exponent)
     value = np.random.default_rng(0).normal(exact, error)

@@ -105,7 +105,7 @@ def _warnings(description: Description, held: list[Contents]) -> list[str]:
         if values := [f"{value:g}" for value, entry in worst.items() if entry.agreed is False]:
             warnings.append(
                 f"At size {contents.size} the chains did not agree at {', '.join(values)}, so "
-                "analyses leave them out; sample anew with a larger --warmup and --sweeps, or neither."
+                "analyses leave them out; sample anew with more --warmup and --sweeps, or neither."
             )
     return warnings
 

@@ -24,7 +24,8 @@ def need_disk(nbytes: float, path: Path | None) -> None:
 def _need(needed: float, free: float, resource: str, advice: str) -> None:
     if needed > free:
         raise InputError(
-            f"this needs about {_spelled(needed)} of {resource} and {_spelled(free)} is free; {advice}"
+            f"this needs about {_spelled(needed)} of {resource} and {_spelled(free)} is free; "
+            f"{advice}"
         )
 
 

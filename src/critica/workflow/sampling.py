@@ -120,7 +120,7 @@ def _waves(tasks: Sequence[Task]) -> Iterator[list[Task]]:
 
 
 class _Writer:
-    """Appends in a thread of its own, and gathers small batches, since an append has a fixed cost."""
+    """Appends in its own thread, and gathers small batches, since an append has a fixed cost."""
 
     def __init__(self, store: Store, model: Model, request: Request, done: int) -> None:
         self._store, self._model, self._size, self._done = store, model, request.size, done

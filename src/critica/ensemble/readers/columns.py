@@ -81,8 +81,8 @@ def _header(text: TextTable) -> list[str] | None:
         return uncommented[0]
     for line in text.preamble[-1:]:
         cells = line.lstrip("#%! ").split(text.separator)
-        known = sum(bool(names.size_named(c) or names.control_named(c)) for c in cells)
-        if known > 1 and "=" not in line:
+        count = sum(bool(names.size_named(c) or names.control_named(c)) for c in cells)
+        if count > 1 and "=" not in line:
             raise InputError(
                 f"{text.path}: the header has {len(cells)} names for {text.width} columns"
             )
