@@ -1,26 +1,15 @@
 """Layers on one-hot states. A product with a one-hot vector is a row look-up, for any q."""
 
-import contextlib
-from collections.abc import Callable
-from typing import cast
-
-import numba
 import numpy as np
 
 from critica.contracts import Array, Floats, Integers
+from critica_plugins.compiling import kernel
 
 # Single precision would lose the small terms of a longer sum.
 _SITES_A_SUM = 256
 
 
-def _compiled(function: Callable[..., Floats]) -> Callable[..., Floats]:
-    compiled = numba.njit(nogil=True, fastmath=True)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
-        compiled.enable_caching()
-    return cast("Callable[..., Floats]", compiled)
-
-
-@_compiled
+@kernel
 def pool_states(flat: Array, sites: Integers, table: Floats) -> Floats:
     """The sum over patches of relu(Σ_corner table[corner, state]); 4 or 8 corners."""
     width = table.shape[2]
@@ -50,14 +39,14 @@ def pool_states(flat: Array, sites: Integers, table: Floats) -> Floats:
     return sums
 
 
-@_compiled
-def project_states(flat: Array, axes: Floats) -> Floats:
-    """Σ_site axes[site, state], for each row."""
+@kernel
+def project_states(flat: Array, sites: Integers, axes: Floats) -> Floats:
+    """Σ_i axes[i, state at sites[i]], for each row."""
     width = axes.shape[2]
     projections = np.zeros((len(flat), width), np.float32)
     for row in range(len(flat)):
-        for site in range(flat.shape[1]):
-            state = flat[row, site]
+        for i in range(len(sites)):
+            state = flat[row, sites[i]]
             for u in range(width):
-                projections[row, u] += axes[site, state, u]
+                projections[row, u] += axes[i, state, u]
     return projections

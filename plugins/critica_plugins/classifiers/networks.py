@@ -187,7 +187,8 @@ class NetworkLearner(BatchLearner):
         if isinstance(self.settings, BLSTM):
             return None
         maps = self.model.get_layer(_FIRST_LAYER)(self._encode(configuration[None]))
-        return np.moveaxis(load_keras().ops.convert_to_numpy(maps)[0], -1, 0)
+        images: Floats = load_keras().ops.convert_to_numpy(maps)[0]
+        return np.moveaxis(images, -1, 0)
 
     def _encode(self, configurations: Array) -> Floats:
         """Axes past the third, which no convolution covers, join the channels."""

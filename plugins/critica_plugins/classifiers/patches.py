@@ -13,6 +13,7 @@ from critica.contracts import Array, Floats, Integers, Layout, check_interrupt
 # Patch filters, and principal axes: a whole number of vector registers.
 WIDTH = 32
 
+_MOST_SITES = 2048
 _BLOCK_ELEMENTS = 2**22
 _REFERENCE_ELEMENTS = 2**24
 _FULL_WEIGHT_SINGULAR_VALUE = 0.4
@@ -31,19 +32,18 @@ def patch_sites(shape: tuple[int, ...]) -> Integers:
     return np.stack([np.roll(sites, shift, axes).ravel() for shift in shifts], axis=1)
 
 
-def pool(flat: Array, layout: Layout, kernel: Floats, bias: Floats) -> Floats:
-    """The mean over all patches of relu(patch · kernel + bias), for each row of ``flat``."""
-    sites = patch_sites(layout.shape)
+def pool(flat: Array, layout: Layout, sites: Integers, kernel: Floats, bias: Floats) -> Floats:
+    """The mean of relu(patch · kernel + bias) over the patches ``sites``, for each row."""
     if layout.states:
         from critica_plugins.classifiers.kernels import pool_states
 
         table = kernel.reshape(sites.shape[1], layout.states, WIDTH).copy()
         table[0] += bias
         sums = [pool_states(block, sites, table) for block in _blocks(flat, 1)]
-        return np.concatenate(sums) / layout.sites
+        return np.concatenate(sums) / len(sites)
     means = []
     for block in _blocks(flat, WIDTH):
-        hidden = layout.encode(block).take(sites, axis=1).reshape(-1, len(kernel)) @ kernel
+        hidden = layout.encode(block.take(sites, axis=1)).reshape(-1, len(kernel)) @ kernel
         hidden += bias
         means.append(np.maximum(hidden, 0, out=hidden).reshape(len(block), -1, WIDTH).mean(axis=1))
     return np.concatenate(means)
@@ -51,15 +51,21 @@ def pool(flat: Array, layout: Layout, kernel: Floats, bias: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Projection:
-    """Leading principal axes, (site, channel, WIDTH). They see order that differs by site."""
+    """Leading principal axes, (site, channel, WIDTH). They see order that differs by site.
+
+    A large lattice is seen through a fixed random part of its sites: their noise is far below
+    the fluctuations at a transition, and the cost then stops growing with the size.
+    """
 
     layout: Layout
+    sites: Integers
     axes: Floats
 
     @classmethod
     def fit(cls, flat: Array, layout: Layout, rng: np.random.Generator) -> Self:
-        count = np.clip(_REFERENCE_ELEMENTS // (layout.sites * layout.channels), 16, 256)
-        encoded = layout.encode(flat[rng.permutation(len(flat))[:count]])
+        sites = np.sort(rng.permutation(layout.sites)[:_MOST_SITES]).astype(np.uint32)
+        count = np.clip(_REFERENCE_ELEMENTS // (len(sites) * layout.channels), 16, 256)
+        encoded = layout.encode(flat[np.ix_(rng.permutation(len(flat))[:count], sites)])
         # About the symmetric point, not the mean: an ordered side may show one state only.
         if layout.states:
             encoded -= 1 / layout.states
@@ -70,19 +76,17 @@ class Projection:
         weights = np.minimum(1, singular / (_FULL_WEIGHT_SINGULAR_VALUE * singular[0])) ** 2
         axes = np.zeros((rows.shape[1], WIDTH), np.float32)
         axes[:, : len(singular)] = rows.T @ (mixtures[:, ::-1][:, :WIDTH] * (weights / singular))
-        return cls(layout, axes.reshape(layout.sites, layout.channels, WIDTH))
+        return cls(layout, sites, axes.reshape(len(sites), layout.channels, WIDTH))
 
     def norm(self, flat: Array) -> Floats:
         """The length of each configuration's projection, per √site."""
         if self.layout.states:
             from critica_plugins.classifiers.kernels import project_states
 
-            parts = [project_states(block, self.axes) for block in _blocks(flat, 1)]
+            projections = project_states(flat, self.sites, self.axes)
         else:
-            parts = [
-                np.tensordot(self.layout.encode(block), self.axes) for block in _blocks(flat, 2)
-            ]
-        norms: Floats = np.linalg.norm(np.concatenate(parts), axis=1) / self.layout.sites**0.5
+            projections = np.tensordot(self.layout.encode(flat.take(self.sites, axis=1)), self.axes)
+        norms: Floats = np.linalg.norm(projections, axis=1) / len(self.sites) ** 0.5
         return norms
 
 

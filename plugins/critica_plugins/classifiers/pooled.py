@@ -5,7 +5,7 @@
 
 Keras trains it on a fixed number of random patches, so its shapes do not depend on the size,
 and one compiled model serves every size and every learner. A learner is only NumPy weights,
-and it scores with all the patches.
+and it scores with far more patches than it trains on.
 """
 
 import functools
@@ -105,6 +105,8 @@ class PooledLearner(BatchLearner):
         flat, layout = self._flatten(configurations)
         if layout.shape not in self.projections:
             self.projections[layout.shape] = Projection.fit(flat, layout, self.rng)
+        elif (reached := self.check(configurations, labels)) >= accuracy:
+            return reached
         return super().fit(configurations, labels, accuracy, batches)
 
     def train(self, batches: Iterator[tuple[int, Array, Integers]]) -> None:
@@ -128,12 +130,12 @@ class PooledLearner(BatchLearner):
         count = self.settings.patches
         starts = np.resize(self.rng.choice(layout.sites, min(count, layout.sites), False), count)
         patches = layout.encode(flat.take(patch_sites(layout.shape)[starts], axis=1))
-        return [patches.reshape(len(flat), count, -1), self._norm(flat, layout)]
+        return [patches.reshape(len(flat), count, -1), self._projection(layout).norm(flat)[:, None]]
 
     def features(self, configurations: Array) -> Floats:
         """The patch layer averaged over all sites: the same observables at every size."""
-        weights = self.parameters
-        return pool(*self._flatten(configurations), weights.patch_kernel, weights.patch_bias)
+        flat, layout = self._flatten(configurations)
+        return pool(flat, layout, patch_sites(layout.shape), *self.parameters[:2])
 
     def check(self, configurations: Array, labels: Integers) -> float:
         """Solve the last layer exactly first, which rids the threshold of the batches' noise."""
@@ -161,18 +163,20 @@ class PooledLearner(BatchLearner):
 
     def _head(self, configurations: Array) -> Floats:
         """The last hidden layer."""
-        weights = self.parameters
-        inputs = [self.features(configurations), self._norm(*self._flatten(configurations))]
-        normal = (np.hstack(inputs) - weights.mean) / np.sqrt(weights.variance + _VARIANCE_FLOOR)
+        flat, layout = self._flatten(configurations)
+        weights, projection = self.parameters, self._projection(layout)
+        pooled = pool(flat, layout, patch_sites(layout.shape)[projection.sites], *weights[:2])
+        inputs = np.column_stack([pooled, projection.norm(flat)])
+        normal = (inputs - weights.mean) / np.sqrt(weights.variance + _VARIANCE_FLOOR)
         hidden: Floats = np.maximum(normal @ weights.head_kernel + weights.head_bias, 0)
         return hidden.astype(float)
 
-    def _norm(self, flat: Array, layout: Layout) -> Floats:
+    def _projection(self, layout: Layout) -> Projection:
         if layout.shape not in self.projections:
             raise InputError(
                 f"train pooled on the shape {layout.shape} before it scores that shape"
             )
-        return self.projections[layout.shape].norm(flat)[:, None]
+        return self.projections[layout.shape]
 
     def _flatten(self, configurations: Array) -> tuple[Array, Layout]:
         layout = replace(self.layout, shape=configurations.shape[1:])

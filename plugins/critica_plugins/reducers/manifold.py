@@ -2,6 +2,7 @@
 
 import warnings
 from abc import abstractmethod
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, ClassVar, Self
 
@@ -106,6 +107,4 @@ class UMAP(Neighbourly):
         return self
 
     def _method(self, points: int, seed: int) -> Any:
-        import umap
-
-        return umap.UMAP(**self._graph(points), random_state=seed)
+        return import_module("umap").UMAP(**self._graph(points), random_state=seed)

@@ -66,8 +66,8 @@ def spectrum(
         np.bincount(where, each) / np.bincount(where) for each in np.transpose(curves.coordinates)
     ]
     for index, mean in enumerate(means[: len(style.COLOURS)]):
-        look = {"color": style.COLOURS[index], "marker": style.MARKERS[index]}
-        axes.plot(control, mean, label=f"{curves.axis}{index + 1}", **look)
+        name, colour = f"{curves.axis}{index + 1}", style.COLOURS[index]
+        axes.plot(control, mean, marker=style.MARKERS[index], color=colour, label=name)
     _shade_phases(axes, reduction)
     style.label(axes, reduction.control_name, f"{curves.axis}, from {curves.reducer}")
     style.legend(axes, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 0.98))

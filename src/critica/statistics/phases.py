@@ -85,7 +85,7 @@ def _gaps_by_component(
 
 
 def _is_a_tail(profile: Profile, gap: tuple[int, int]) -> bool:
-    """Whether a resolved change is steepest at an end of the range, so that its middle is beyond."""
+    """Whether a resolved change is steepest at an end of the range: its middle lies beyond."""
     way = _way(profile.value) + np.linspace(0, 1e-9, len(profile.value))
     before, middle, after = np.diff(np.interp([0, 0.3, 0.7, 1 + 1e-9], way, profile.control))
     return bool(gap[1] - gap[0] > 4 and min(before, after) / 0.3 < middle / 0.4)

@@ -174,4 +174,4 @@ def _snapshots(
     spans = sorted(reduction.phases + reduction.boundaries)
     wanted = np.mean(spans, axis=1) if len(spans) > 1 else np.linspace(*spans[0], 3)
     rows = np.unique([np.abs(control - value).argmin() for value in wanted])
-    return [snapshot(configurations[row], control[row], layout) for row in rows]
+    return [snapshot(configurations[row], float(control[row]), layout) for row in rows]
