@@ -13,14 +13,14 @@ import zarr
 from critica import Layout, open_ensemble
 from critica.ensemble.schema import Description
 from critica.ensemble.store import CODECS, Store, chunk_rows
-from critica.workflow.sampling import FLUSH_BYTES
+from critica.workflow.sampling import HELD_BYTES
 
 LAYOUT = Layout((48, 48), states=3)
-BLOCK = np.random.default_rng(0).integers(3, size=(FLUSH_BYTES // LAYOUT.sites, 48, 48), dtype="u1")
+BLOCK = np.random.default_rng(0).integers(3, size=(HELD_BYTES // LAYOUT.sites, 48, 48), dtype="u1")
 
 
 def write_store(path, blocks):
-    """A block at a time, with coordinates and done marks, as `critica sample` does."""
+    """With coordinates and done marks, in the appends that `sample` and `import` make at speed."""
     store, draw = Store(path), np.arange(len(BLOCK))
     store.create(Description())
     for chain in range(blocks):
@@ -75,11 +75,11 @@ def best_times(blocks, write, *reads):
     return times.min(axis=0)
 
 
-tenth, ours = (best_times(blocks, write_store, stream_store, load_store) for blocks in (2, 20))
-bare = best_times(20, write_bare, stream_bare, load_bare)
+tenth, ours = (best_times(blocks, write_store, stream_store, load_store) for blocks in (1, 10))
+bare = best_times(10, write_bare, stream_bare, load_bare)
 for index, verb in enumerate(("write", "read in chunks", "load whole")):
     print(
-        f"{verb}: {20 * BLOCK.nbytes / 1e6 / ours[index]:.0f} MB/s; "
+        f"{verb}: {10 * BLOCK.nbytes / 1e6 / ours[index]:.0f} MB/s; "
         f"{ours[index] / bare[index]:.2f}× bare zarr's time (target 1.5); "
         f"{ours[index] / tenth[index]:.1f}× the time of a tenth (target 12)"
     )

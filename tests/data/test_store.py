@@ -31,7 +31,7 @@ def sample(output, model=Coins, **changes):
 def small_pieces(monkeypatch):
     """Several blocks to a chain, chunks to an array, and appends to a size."""
     monkeypatch.setattr(planning, "BLOCK_BYTES", 400)
-    monkeypatch.setattr(sampling, "FLUSH_BYTES", 500)
+    monkeypatch.setattr(sampling, "HELD_BYTES", 500)
     monkeypatch.setattr(store_module, "CONFIGURATION_CHUNK_BYTES", 80)
 
 

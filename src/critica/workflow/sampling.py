@@ -23,7 +23,8 @@ from critica.workflow.planning import Task
 from critica.workflow.progress import progress
 
 WAVE_BYTES = 2**28
-FLUSH_BYTES = 2**24
+FLUSH_BYTES = 2**22
+HELD_BYTES = 2**26
 FLUSH_SECONDS = 2.0
 _SECONDS_PER_BYTE = 2e-8
 
@@ -146,7 +147,10 @@ class _Writer:
         )
         self._held.append((batch, columns))
         self._held_bytes += task.nbytes
-        if self._held_bytes > FLUSH_BYTES or time.monotonic() - self._flushed > FLUSH_SECONDS:
+        # More is gathered during an append, so appends grow when writing is the slower side.
+        busy = self._appending is not None and not self._appending.done()
+        due = self._held_bytes > FLUSH_BYTES or time.monotonic() - self._flushed > FLUSH_SECONDS
+        if (due and not busy) or self._held_bytes > HELD_BYTES:
             self.flush()
 
     def flush(self) -> None:
@@ -166,7 +170,9 @@ class _Writer:
         batches, parts = zip(*held, strict=True)
         if any(part.keys() != parts[0].keys() for part in parts):
             raise InputError(f"{self._model.name} must return the same observables every time")
-        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        columns = parts[0]
+        if len(parts) > 1:
+            columns = {name: np.concatenate([part[name] for part in parts]) for name in columns}
         self._store.append(self._size, self._model.layout(self._size), columns, batches)
 
 
