@@ -39,14 +39,14 @@ def barrier(values: Floats, independent: float) -> tuple[float, float]:
     if len(values) < _FEWEST_FOR_A_HISTOGRAM or not np.ptp(values):
         return 0.0, np.inf
     smoothing = 2.0
-    counts = np.histogram(values, _BINS)[0] * independent / len(values)
+    counts = np.histogram(values, _BINS, (0, values.max()))[0] * independent / len(values)
     # In units of the independent samples under one smoothing kernel.
     density = ndimage.gaussian_filter1d(counts, smoothing) * 2 * np.sqrt(np.pi) * smoothing + 1
     left, right = np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1]
     depth = np.log(np.sqrt(left * right) / density)
     error = np.sqrt(1 / density + 1 / (4 * left) + 1 / (4 * right))
     lower_peak = np.minimum(left, right)
-    is_valley = lower_peak - density > 2 * np.sqrt(lower_peak + density)
+    is_valley = lower_peak - density > 3 * np.sqrt(lower_peak + density)
     if not is_valley.any():
         return 0.0, float(2 / np.sqrt(density.mean()))
     deepest = np.argmax(np.where(is_valley, depth - error, -np.inf))

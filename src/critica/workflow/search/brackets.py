@@ -24,7 +24,7 @@ class Brackets:
         self.learners: dict[int, Learner] = {}
         self.seen_rows: dict[int, Integers] = {}
 
-    def narrow(self, size: int, *, on_demand: bool) -> None:
+    def narrow(self, size: int, *, on_demand: bool, tolerance: float | None = None) -> None:
         """Iterate at one size: sampling ``on_demand``, or on a part of the samples in hand."""
         if size in self.iterations:
             return
@@ -43,6 +43,7 @@ class Brackets:
             start,
             source.seed,
             limits=self._segment.limits,
+            tolerance=tolerance,
             learner=copy.deepcopy(earlier) if self._trains_on(earlier, size) else None,
         )
         self.seen_rows.setdefault(size, np.arange(source.dataset(size).sizes["sample"]))

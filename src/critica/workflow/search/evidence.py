@@ -39,7 +39,7 @@ def notes(study: Study) -> list[str]:
     last = study.brackets.iterations[study.sizes[-1]]
     if last.estimate is not None:
         lines.append(last.describe().splitlines()[0])
-    if not study.is_precise(study.verdict):
+    if not study.is_precise():
         lines.append(_advice(study, measured[-1], transition.critical_point.value))
     return lines
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from critica.contracts import Curves, Floats, Integers
+from critica.contracts import Array, Curves, Floats, Integers
 from critica.results import Estimate, SizeEstimate
 from critica.statistics.autocorrelation import by_chain, integrated_time
 from critica.statistics.resampling import Resampler, Statistic
@@ -12,6 +12,7 @@ from critica.statistics.rounding import barrier, steepest
 
 _FEWEST_SAMPLES = 4
 _FEWEST_POINTS = 9
+_WELL_SAMPLED_POINTS = 6
 _REPLICAS = 200
 _ROUNDING_REPLICAS = 40
 
@@ -85,10 +86,11 @@ class Measured:
         return max(0.0, self.spacing(point) - 2 * width)
 
     def near(self, point: float, reach: float) -> Integers:
-        """Indices of the control values within ``reach`` of a point, or the nearest few."""
+        """Indices of the well-sampled values within ``reach`` of a point, or the nearest few."""
         distance = np.abs(self.control - point)
         fewest = np.sort(distance)[:_FEWEST_POINTS][-1]
-        return np.flatnonzero(distance <= max(reach, fewest))
+        inside = np.flatnonzero(distance <= max(reach, fewest))
+        return inside[_well_sampled(self.count[inside])]
 
     def values_at(self, index: int) -> Floats:
         return self._values[self._samples[0] == self.control[index]]
@@ -116,13 +118,21 @@ class Measured:
         )
 
     def _steepest(self, mean: Floats, square: Floats) -> tuple[float, float] | None:
-        known = np.isfinite(mean)
+        # Sparse values count only beyond the well-sampled ones, where nothing better is known.
+        good = _well_sampled(self.count)
+        between = np.maximum.accumulate(good) & np.maximum.accumulate(good[::-1])[::-1]
+        known = np.isfinite(mean) & (good | ~between)
         mean, spread = mean[known], np.sqrt((square - mean**2)[known].clip(0))
         if mean.size < 2 or not spread.any():
             return None
         # The floor keeps a frozen phase, whose tiny spread is mostly noise, from looking steep.
         floor = 0.2 * mean if self._breaks_symmetry else 0.1 * spread.max()
         return steepest(self.control[known], mean, np.maximum(spread, floor) + 1e-12)
+
+
+def _well_sampled(counts: Integers) -> Array:
+    """Values with far fewer samples than others add little, and have the least reliable errors."""
+    return np.asarray(counts >= np.sort(counts)[-_WELL_SAMPLED_POINTS:][0] / 4)
 
 
 def _pool_sparse_values(control: Floats) -> Floats:

@@ -11,18 +11,17 @@ import numpy as np
 from critica.contracts import Floats
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import OrderParameter
-from critica.workflow.search.verdict import narrowing
+from critica.workflow.search.trends import narrowing
 from critica.workflow.source import ModelSource
 
 _SCOUT_SAMPLES = 64
 _SCOUT_POINTS = 9
 _MOST_SCOUTINGS = 6
-_POINTS = 5
-_STEP_IN_WIDTHS = 0.7
-_SIZES_IN_PLAY = 5
-_SAMPLES_FOR_A_NEW_SIZE = 2500
+_POINTS = 7
+_STEP_IN_WIDTHS = 0.4
+_SAMPLES_FOR_A_NEW_SIZE = 3000
 # Storing and measuring a sample, in nominal seconds.
-_HANDLING_A_SITE, _HANDLING_A_SAMPLE = 6e-9, 2e-5
+_HANDLING_A_SITE, _HANDLING_A_SAMPLE = 6e-9, 1e-5
 _OVERRUN = 2.0
 
 
@@ -99,8 +98,11 @@ class Spender:
         return bool(price * _SAMPLES_FOR_A_NEW_SIZE < seconds / 2)
 
     def spend(self, sizes: Sequence[int], limit: float | None, seconds: float) -> None:
-        """Add samples round ``limit``. Counts that go as price^(−1/2) minimise a sum of variances."""
-        playing = [self._order.at(size) for size in sizes[-_SIZES_IN_PLAY:]]
+        """Add samples round ``limit``, as price^(−1/2), which minimises a sum of variances.
+
+        Small sizes stay in play: they are cheap, and they pin the corrections to scaling.
+        """
+        playing = [self._order.at(size) for size in sizes]
         prices = np.array([self._price(each) for each in playing])
         counts = seconds / np.sqrt(prices) / np.sqrt(prices).sum()
         for measured, count in zip(playing, counts, strict=True):

@@ -1,8 +1,8 @@
 """Follows one segment from its preliminary boundaries to a verdict."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 from critica.contracts import Classifier
 from critica.statistics.projection import new_order
@@ -12,11 +12,11 @@ from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import NetworkFeatures, OrderParameter, SiteFeatures
 from critica.workflow.search.segment import Segment
 from critica.workflow.search.spending import Budget, Spender
-from critica.workflow.search.verdict import Verdict, judge
+from critica.workflow.search.verdict import FEWEST_SIZES, Verdict, judge
 from critica.workflow.source import ModelSource, Source
 
-_FIRST_ROUND_SECONDS = 2.0
-_GROWTH = 2.5
+_FIRST_ROUND_SECONDS = 3.0
+_GROWTH = 3.0
 _ROUNDS_WITHOUT_A_TRANSITION = 2
 # ν is as uncertain as the slopes, and those about this many times more so than the crossing.
 _EXPONENT_SLACK = 140
@@ -53,18 +53,15 @@ class Study:
             if verdict.is_confirmed:
                 break
         if self.order and self.verdict.transition:
-            for size in self.sizes:
-                self.brackets.narrow(size, on_demand=False)
+            # A classifier cannot label samples from within the rounded transition.
+            for each in self.measured():
+                self.brackets.narrow(each.size, on_demand=False, tolerance=4 * each.peak[1])
 
     def measured(self) -> list[Measured]:
         return [self.order.at(size) for size in self.sizes] if self.order else []
 
-    def is_precise(self, verdict: Verdict) -> bool:
-        if verdict.transition is None or not verdict.is_confirmed:
-            return False
-        point, (low, high) = verdict.transition.critical_point, self.segment.limits
-        # A transition at zero, as in a field, has no scale but that of the range.
-        return point.error <= self.goal.precision * max(abs(point.value), (high - low) / 10)
+    def is_precise(self) -> bool:
+        return self.verdict.is_confirmed and self._excess(self.verdict)[0] <= 1
 
     def hidden_segment(self) -> Segment | None:
         """Two phases within the ordered one, where the reducer saw a single phase."""
@@ -98,13 +95,10 @@ class Study:
         for size in sizes:
             low, high = self.brackets.bracket(size)
             spender.scout(size, (low + high) / 2, (high - low) / 3)
-        verdict, idle = self._judge(order, sizes), 0
-        for turn in count():
-            wanted = _FIRST_ROUND_SECONDS * _GROWTH**turn
-            seconds = self.goal.budget.grant(wanted)
-            if not seconds:
-                break
+        verdict, idle, spent, wanted = self._judge(order, sizes), 0, 0.0, _FIRST_ROUND_SECONDS
+        while seconds := self.goal.budget.grant(wanted):
             limit = verdict.transition.critical_point.value if verdict.transition else None
+            spent += seconds
             with self.goal.budget.charging(seconds):
                 while spare and spender.affords(spare[0], sizes, seconds):
                     spender.scout_next(spare[0], sizes, limit)
@@ -112,16 +106,22 @@ class Study:
                 spender.spend(sizes, limit, seconds)
                 verdict = self._judge(order, sizes)
             idle = 0 if verdict.transition else idle + 1
-            if idle >= _ROUNDS_WITHOUT_A_TRANSITION or len(sizes) == 1 or self._is_done(verdict):
+            excess = max(self._excess(verdict)) if verdict.is_confirmed else math.inf
+            if excess <= 1 or idle >= _ROUNDS_WITHOUT_A_TRANSITION or len(sizes) < FEWEST_SIZES:
                 break
+            # Errors fall as work^(−1/2); aim a little past the goal, in steps of bounded growth.
+            wanted = spent * min(1.4 * excess**2 - 1, _GROWTH)
         return sizes, verdict
 
-    def _is_done(self, verdict: Verdict) -> bool:
-        if verdict.transition is None or not self.is_precise(verdict):
-            return False
+    def _excess(self, verdict: Verdict) -> tuple[float, float]:
+        """The errors of the critical point and of ν, as multiples of their goals."""
+        assert verdict.transition is not None
+        point, (low, high) = verdict.transition.critical_point, self.segment.limits
+        # A transition at zero, as in a field, has no scale but that of the range.
+        scale = max(abs(point.value), (high - low) / 10)
         nu = verdict.transition.exponents.get("nu")
-        sharp = nu is not None and nu.error <= _EXPONENT_SLACK * self.goal.precision * nu.value
-        return sharp or verdict.transition.order == "first"
+        of_nu = nu.error / nu.value / _EXPONENT_SLACK if nu else 0.0
+        return point.error / scale / self.goal.precision, of_nu / self.goal.precision
 
     def _judge(self, order: OrderParameter, sizes: Sequence[int]) -> Verdict:
         with progress("Scaling the order parameter"):

@@ -6,7 +6,6 @@ where the variance per site diverges, and either the cumulants cross or the peak
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
@@ -14,18 +13,17 @@ from critica.contracts import Curves, Floats, Guidance
 from critica.results import Estimate, Scaling, Transition
 from critica.workflow.scale import scale_curves
 from critica.workflow.search.measured import Measured
+from critica.workflow.search.trends import order_of_transition, variance_growth
 
 FEWEST_SIZES = 3
 
 _WINDOW_WIDTHS = 4.0
-# Powers of the number of sites N. The variance's is γ/dν: 0.4 for percolation-like weak
-# singularities up to 1 at first order, against 0 for a smooth change.
+# The variance grows as N^(γ/dν), with a power of 1/2 or more; at a smooth change it is 0.
 _DIVERGING = 0.25
-# The width's is 1/dν, which is 1 at first order. No continuous transition short of a
-# tricritical point exceeds 3/4, and weak first-order ones pass through that value.
-_SURELY_CONTINUOUS = 0.68
-_SURELY_FIRST = 0.80
-_DEEP_VALLEY = 1.0
+_ORDER_UNKNOWN = (
+    "These sizes cannot tell a continuous transition from a weakly first-order one, so the "
+    "exponents are effective ones, which may drift at larger sizes."
+)
 
 
 @dataclass
@@ -51,7 +49,7 @@ def judge(
     if min(np.count_nonzero(curves.size == each.size) for each in sizes) < 4:
         return _from_largest(sizes, "There are too few control values to scale the curves.")
     scaling = scale_curves(curves, guidance=guidance)
-    growth = _power_of_sites(sizes[-3:], [_peak_variance(each) for each in sizes[-3:]])
+    growth = variance_growth(sizes[-3:])
     diverges = growth.value - 3 * growth.error > _DIVERGING
     if growth.value + 2 * growth.error < _DIVERGING or growth.value < 2 * growth.error:
         return Verdict(None, scaling, ["The variance per site does not diverge with size."])
@@ -63,21 +61,18 @@ def judge(
 
     transition, warnings = scaling.transitions[0].model_copy(deep=True), list(scaling.warnings)
     transition.sizes = [each.rounding for each in sizes if each.rounding]
-    transition.exponents = {k: v for k, v in transition.exponents.items() if k == "nu"}
+    transition.exponents.pop("kappa", None)
     if transition.status == "confirmed" and not diverges:
         transition.status = "candidate"
         warnings.append("The data are too few to show that the variance per site diverges.")
     if transition.status == "confirmed":
-        transition.order = _order(sizes, transition.exponents.get("nu"))
+        transition.order = order_of_transition(sizes, transition.exponents.get("nu"))
+        if transition.order == "first":
+            # Fitted exponents would only measure how far the sizes are from 1/ν = d.
+            transition.exponents, warnings = {}, []
+        elif transition.order is None and transition.exponents:
+            warnings.append(_ORDER_UNKNOWN)
     return Verdict(transition, scaling, warnings)
-
-
-def narrowing(sizes: Sequence[Measured]) -> Estimate:
-    """The power of the number of sites with which the width falls."""
-    rounded = [each for each in sizes if each.rounding and each.rounding.width]
-    widths = [each.rounding.width for each in rounded if each.rounding and each.rounding.width]
-    power = _power_of_sites(rounded, widths)
-    return Estimate(value=-power.value, error=power.error)
 
 
 def _from_largest(sizes: Sequence[Measured], doubt: str) -> Verdict:
@@ -114,36 +109,3 @@ def _joined(
 
     columns = {name: column(name) for name in ("size", "control", "value", "error", "replicas")}
     return Curves(**columns, name=parts[0][0].name, control_name=control_name)
-
-
-def _peak_variance(measured: Measured) -> Estimate:
-    curve = measured.variance()
-    # The largest of many noisy points is too high; the largest lower bound is far less so.
-    top = np.nanargmax(np.nan_to_num(curve.value - 2 * curve.error, nan=-np.inf))
-    return Estimate(value=curve.value[top], error=curve.error[top])
-
-
-def _power_of_sites(sizes: Sequence[Measured], values: Sequence[Estimate]) -> Estimate:
-    relative = np.array([each.error / each.value if each.value > 0 else np.nan for each in values])
-    if len(values) < 2 or not np.isfinite(relative).all():
-        return Estimate(value=0, error=np.inf)
-    sites = np.log([each.sites for each in sizes])
-    if not np.ptp(sites):
-        return Estimate(value=0, error=np.inf)
-    logs = np.log([each.value for each in values])
-    fit, covariance = np.polyfit(sites, logs, 1, w=1 / np.hypot(relative, 0.02), cov="unscaled")
-    return Estimate(value=fit[0], error=np.sqrt(covariance[0, 0]))
-
-
-def _order(sizes: Sequence[Measured], nu: Estimate | None) -> Literal["continuous", "first"] | None:
-    """First order needs a valley that deepens; either order needs the exponent to agree."""
-    power = narrowing(sizes[-3:])
-    small, large = sizes[-3].barrier, sizes[-1].barrier
-    deepens = large.value - small.value > 2 * np.hypot(small.error, large.error)
-    if deepens and large.value > _DEEP_VALLEY and power.value + power.error > _SURELY_FIRST:
-        return "first"
-    if nu is None or large.value - large.error > _DEEP_VALLEY:
-        return None
-    dimension = np.log(sizes[-1].sites / sizes[0].sites) / np.log(sizes[-1].size / sizes[0].size)
-    highest = (1 + 1.5 * nu.error / nu.value) / (dimension * nu.value)
-    return "continuous" if highest < _SURELY_CONTINUOUS else None

@@ -1,0 +1,74 @@
+"""How the order parameter's distribution changes with size, and the order that this implies."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from critica.results import Estimate
+from critica.workflow.search.measured import Measured
+
+# The width falls as N^(−1/dν). That power is 1 at first order and at most 3/4 at a continuous
+# transition short of a tricritical point; a weak first-order one creeps up through that value.
+_SURELY_CONTINUOUS, _SURELY_FIRST = 0.68, 0.80
+_SHALLOW_VALLEY, _DEEP_VALLEY = 0.4, 1.0
+# The sampled control values miss the true extremum by about this much.
+_PEAK_SCATTER, _VALLEY_SCATTER = 0.02, 0.1
+
+
+def variance_growth(sizes: Sequence[Measured]) -> Estimate:
+    """The power of the number of sites with which the peak of the variance per site grows."""
+    return _power_of_sites(sizes, [_peak_variance(each) for each in sizes])
+
+
+def narrowing(sizes: Sequence[Measured]) -> Estimate:
+    """The power of the number of sites with which the width falls."""
+    known = [(m, m.rounding.width) for m in sizes if m.rounding and m.rounding.width]
+    power = _power_of_sites([each for each, _ in known], [width for _, width in known])
+    return Estimate(value=-power.value, error=power.error)
+
+
+def order_of_transition(
+    sizes: Sequence[Measured], nu: Estimate | None
+) -> Literal["continuous", "first"] | None:
+    """Either order needs both the exponent and the histograms to say so."""
+    power = narrowing(sizes[-4:])
+    if nu is not None:
+        ratio = np.log(sizes[-1].sites / sizes[0].sites) / np.log(sizes[-1].size / sizes[0].size)
+        power = Estimate(value=1 / (ratio * nu.value), error=nu.error / (ratio * nu.value**2))
+    depth = max(each.barrier.value - 2 * each.barrier.error for each in sizes[-3:])
+    if power.value + 2 * power.error < _SURELY_CONTINUOUS and depth < _SHALLOW_VALLEY:
+        return "continuous"
+    valleys = [each for each in sizes if each.barrier.value]
+    deepening = _slope(
+        np.log([each.sites for each in valleys]),
+        [each.barrier.value for each in valleys],
+        np.hypot([each.barrier.error for each in valleys], _VALLEY_SCATTER),
+    )
+    deepens = deepening.value > 2.5 * deepening.error
+    return "first" if power.value > _SURELY_FIRST and depth > _DEEP_VALLEY and deepens else None
+
+
+def _peak_variance(measured: Measured) -> Estimate:
+    curve, (point, width) = measured.variance(), measured.peak
+    near = measured.near(point, 4 * width)
+    # The largest of many noisy points is too high; the largest lower bound is far less so.
+    top = near[np.argmax(np.nan_to_num(curve.value - 2 * curve.error, nan=-np.inf)[near])]
+    return Estimate(value=curve.value[top], error=curve.error[top])
+
+
+def _power_of_sites(sizes: Sequence[Measured], found: Sequence[Estimate]) -> Estimate:
+    values = np.array([each.value if each.value > 0 else np.nan for each in found])
+    errors = np.hypot([each.error for each in found] / values, _PEAK_SCATTER)
+    return _slope(np.log([each.sites for each in sizes]), np.log(values), errors)
+
+
+def _slope(x: ArrayLike, y: ArrayLike, error: ArrayLike) -> Estimate:
+    """The slope of a straight line, with an infinite error if the points do not fix one."""
+    points = np.array([x, y, error], float)
+    points = points[:, np.isfinite(points).all(axis=0)]
+    if np.unique(points[0]).size < 2:
+        return Estimate(value=0, error=np.inf)
+    line, covariance = np.polyfit(points[0], points[1], 1, w=1 / points[2], cov="unscaled")
+    return Estimate(value=line[0], error=np.sqrt(covariance[0, 0]))
