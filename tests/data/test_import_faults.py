@@ -62,6 +62,13 @@ CASES = {
     "nan control": ({"x.npz": {"x": spins(3, 25), "T": [1, np.nan, 2]}}, "entry 1"),
     "no control": ({"x.npy": spins(9, 25)}, "--control-column or --control-file"),
     "decimal or run": ({"T2_25.npy": spins(9, 25), "T2_50.npy": spins(9, 25)}, "reads two ways"),
+    "stray shape": (
+        {"T1.0.npy": spins(7, 25), "T2.0.npy": spins(7, 25), "T3.0.npy": spins(7, 24)},
+        "T3.0.npy has samples of shape (24,)",
+    ),
+    "ragged json": ({"T1.0.json": "[[1, 0, 1], [1, 0], [0, 0, 1]]"}, "[1] has 2 values"),
+    "unnamed control": ({"x.npz": {"x": spins(3, 25), "y": [1, 1, 2]}}, "it has the arrays y"),
+    "minus or dash": ({"L-5-h-0.5.npy": spins(9, 25)}, "reads two ways"),
     "two fields": (
         {name: spins(9, 25) for name in ("T1_h0.npy", "T2_h0.npy", "T1_h1.npy")},
         "one value of h at a time",

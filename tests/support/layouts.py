@@ -136,6 +136,24 @@ def csv_from_pandas(folder, data):
 
 
 @layout(RAGGED)
+def csv_control_by_position(folder, data):
+    for size, by_control in data.items():
+        x, controls = joined(by_control)
+        frame = pd.DataFrame(flat(x)).add_prefix("s").assign(U=controls)
+        frame.to_csv(folder / f"table{size}.csv.gz")
+    return folder, {"control_column": -1}
+
+
+@layout(RAGGED)
+def npy_with_one_list_of_controls(folder, data):
+    for size, by_control in data.items():
+        np.save(folder / f"L-{size}.npy", joined(by_control)[0])
+    controls = np.concatenate([joined(by_control)[1] for by_control in data.values()])
+    np.savetxt(folder / "temperatures.txt", controls)
+    return folder, {"shape": "L,L"}
+
+
+@layout(RAGGED)
 def csv_in_columns(folder, data):
     for size, T, x in points(data):
         frame = pd.DataFrame(flat(x).T).add_prefix("Measurement ")
@@ -186,7 +204,9 @@ def netcdf(folder, data):
     for size, by_control in data.items():
         grid = np.stack(list(by_control.values()), axis=-1)
         array = xr.DataArray(grid, {"T": list(by_control)}, ("sample", "x", "y", "T"))
-        array.rename("s").to_netcdf(folder / f"run{size}.nc")
+        array.rename("s").astype(float).to_netcdf(
+            folder / f"run{size}.nc", engine="scipy" if size % 2 else None
+        )
     return folder, {}
 
 

@@ -71,23 +71,30 @@ def import_ensemble(
             spool = Spool(file)
             gatherer = Gatherer(spool, options, control_file if control is None else control)
             sources = _gather(gatherer, source)
-            label = spool.control_name(gatherer.asked)
+            label = gatherer.control_label()
             name = control_name or ("control" if label.startswith("column ") else label)
             store.create(Description(control_name=name, versions=versions()))
             imported = _write(store, spool, label, values)
             imported.sources, imported.notes = sources, list(gatherer.notes)
             imported.provenance = provenance("import_ensemble", _subject(source), None)
-            imported.warnings = [
-                f"Size {size.size} has one control value; a transition needs a range of them."
-                for size in imported.sizes
-                if size.controls == 1
-            ]
+            imported.warnings = list(_warnings(imported.sizes))
             store.update(origin=imported.model_dump(mode="json"), complete=True)
         ensemble = open_ensemble(target.location)
         if output is not None:
             return ensemble
         need_memory(2 * ensemble.nbytes, "give an output, to keep the samples on disk")
         return ensemble.compute(scheduler="threads")
+
+
+def _warnings(sizes: list[ImportedSize]) -> Iterator[str]:
+    for size in sizes:
+        if size.controls == 1:
+            yield f"Size {size.size} has one control value; a transition needs a range of them."
+        elif size.samples < 2 * size.controls:
+            yield (
+                f"Size {size.size} has about one sample per control value, and the analyses need"
+                " several; check the shape, or round the control values."
+            )
 
 
 def _subject(source: Any) -> Any:

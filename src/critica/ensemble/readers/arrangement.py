@@ -57,13 +57,16 @@ def arrange(field: Field, clues: Clues) -> Arrangement:
     best = min(rank for rank, _ in readings)
     first, *others = [reading for rank, reading in readings if rank == best]
     for other in others:
-        if (other.lattice, other.in_columns) != (first.lattice, first.in_columns):
-            if other.lattice == first.lattice:
-                return first._replace(note="Read rows as samples; if columns are, use --transpose.")
+        if other.lattice != first.lattice:
             raise InputError(
                 f"an array of {_times(field.shape)} reads two ways; use {_option(first)} or"
                 f" {_option(other)}"
             )
+    if any(
+        other.lattice == first.lattice and other.in_columns > first.in_columns
+        for _, other in readings
+    ):
+        return first._replace(note="Read the first axis as samples; --transpose reads the last.")
     unstated = clues.shape is None and clues.length is None and clues.count is None
     if unstated and any(reading.in_columns != first.in_columns for _, reading in readings):
         note = "Took the lattice from the number of sites; --shape and --transpose overrule that."
@@ -83,21 +86,29 @@ def _readings(shape: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
             if clues.controls and not _labelled(counts, clues.controls):
                 continue
             for doubt, lattice in _lattices(sides, clues):
-                if leading == 0 and len(axes) > 1:
-                    # A whole array is one sample if a shape or a size says so; else it may be.
-                    doubt = doubt - 1 if clues.shape or (stated and len(axes) == 2) else doubt
-                    doubt += 2 * (len(set(sides)) > 1 and not clues.shape)
-                elif clues.is_grid and leading == 1 and len(axes) > 2:
-                    doubt += 2  # One sample per control value would be of no use.
-                elif leading > 1 + clues.is_grid and len(lattice) == 1:
-                    doubt += 2
-                elif leading > 1 + clues.is_grid and not stated:
-                    doubt += 1
-                if last and len(sides) == 1 and not stated and clues.count is None:
-                    doubt += 1  # Rows are samples, by custom.
+                guessed = last and clues.samples_last is None
+                doubt = _doubt(doubt, leading, sides, lattice, guessed, clues)
                 yield doubt, Arrangement(lead, lattice)
     if stated and not clues.samples_last and 1 <= len(axes) <= 2:
         yield from _stacked(shape, axes, clues)
+
+
+def _doubt(
+    doubt: int, leading: int, sides: Sides, lattice: Sides, transposed: bool, clues: Clues
+) -> int:
+    """Add to a lattice's doubt that of the ``leading`` axes which are to count samples."""
+    stated = clues.shape is not None or clues.length is not None
+    uneven = len(set(sides)) > 1
+    if leading == 0 and len(sides) > 1:
+        # A whole array is one sample if a shape or a size says so; else it only may be.
+        sure = clues.shape is not None or (stated and len(sides) == 2)
+        return doubt - sure + 2 * (uneven and clues.shape is None)
+    if clues.is_grid and leading == 1 and uneven and clues.shape is None:
+        doubt += 2  # Likelier (control, sample, sites) than one oblong sample per control value.
+    elif leading > 1 + clues.is_grid:
+        doubt += 2 if len(lattice) == 1 else 1
+    # Rows are samples by custom; but MATLAB's (L, L, sample) is as usual as (sample, L, L).
+    return doubt + (transposed and (len(sides) == 1 or uneven))
 
 
 def _labelled(counts: Sides, controls: Sides) -> bool:
@@ -116,7 +127,7 @@ def _lattices(sides: Sides, clues: Clues) -> Iterator[tuple[int, Sides]]:
         if clues.length in (None, *sides) and clues.count in (None, sites, *sides):
             yield (0 if len(set(cell)) == 1 else 1), sides
     elif side := clues.length:
-        yield from ((int(d == 1), (side,) * d) for d in range(1, 5) if side**d == sites)
+        yield from ((int(d != 2), (side,) * d) for d in range(1, 5) if side**d == sites)
     elif (side := clues.count) and side != sites:
         yield from ((0, (side,) * d) for d in (2, 3) if side**d == sites)
     else:
@@ -151,7 +162,7 @@ def _stacked(shape: Sides, axes: Sides, clues: Clues) -> Iterator[tuple[int, Arr
     total = shape[axes[0]]
     fits = rows > 1 and not spare and total % rows == 0 and width in (1, lattice[-1])
     if fits and clues.controls in ((), (total,), (total // rows,)):
-        yield 1, Arrangement(axes[:1], lattice, rows, note)
+        yield int(clues.shape is None), Arrangement(axes[:1], lattice, rows, note)
 
 
 def unpacked(field: Field, clues: Clues) -> Field:
@@ -182,7 +193,9 @@ def unpacked(field: Field, clues: Clues) -> Field:
 def _misfit(field: Field, clues: Clues) -> str:
     array = f"an array of {_times(field.shape)}"
     if clues.controls and list(_readings(field.shape, replace(clues, controls=()))):
-        return f"{array} does not go with {_times(clues.controls)} control values"
+        return (
+            f"{array} does not go with {_times(clues.controls)} control values; give one per sample"
+        )
     if clues.shape is not None:
         wanted = "--shape " + ",".join(str(side or "L") for side in clues.shape)
     else:

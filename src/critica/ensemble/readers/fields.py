@@ -19,7 +19,8 @@ class Field:
     """``key`` is its path inside the file. The fields after ``read`` are what the file states.
 
     ``samples_last`` says which end of the array counts samples, and ``lattice`` is the shape
-    of one sample. ``lines`` is the line of text behind each row.
+    of one sample. ``lines`` is the line of text behind each row. ``is_control`` marks the
+    column of a table that was asked for by its position.
     """
 
     key: tuple[str, ...]
@@ -30,6 +31,7 @@ class Field:
     samples_last: bool | None = None
     lattice: tuple[int, ...] | None = None
     lines: Array | None = None
+    is_control: bool = False
 
     @property
     def name(self) -> str:

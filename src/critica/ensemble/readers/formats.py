@@ -4,12 +4,14 @@ import json
 import math
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import h5py
 import numpy as np
 import pandas as pd
 import psutil
@@ -18,6 +20,7 @@ from numpy.lib import format as npy
 
 from critica.ensemble.readers import names
 from critica.ensemble.readers.fields import BLOCK_BYTES, Field, field_of, mapped_field, spilled
+from critica.ensemble.readers.options import Options
 from critica.ensemble.readers.pickles import PickledArray, load_pickle
 from critica.ensemble.readers.text_fields import table_fields, text_fields
 from critica.errors import InputError
@@ -26,7 +29,7 @@ Key = tuple[str, ...]
 _IMAGES = (".png", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".pbm")
 
 
-def file_fields(path: Path, closing: ExitStack, scratch: Path | None) -> list[Field]:
+def file_fields(path: Path, closing: ExitStack, options: Options) -> list[Field]:
     """The arrays in a file, by its extension; a file of no known extension is text."""
     suffix = path.suffix.lower()
     if suffix in (".jpg", ".jpeg"):
@@ -37,11 +40,13 @@ def file_fields(path: Path, closing: ExitStack, scratch: Path | None) -> list[Fi
         case ".npy":
             return list(_npy((), closing.enter_context(path.open("rb"))))
         case ".npz":
-            return list(_npz(path, closing, scratch))
+            return list(_npz(path, closing, options.scratch))
         case ".h5" | ".hdf5" | ".hdf" | ".jld2":
             return list(_hdf5(path, closing))
         case ".nc" | ".nc4" | ".cdf":
-            return list(object_fields(closing.enter_context(xr.open_datatree(path))))
+            # Classic netCDF is no HDF5, and has no groups.
+            opened = xr.open_datatree(path) if h5py.is_hdf5(path) else xr.open_dataset(path)
+            return list(object_fields(closing.enter_context(opened)))
         case ".mat":
             return list(_matlab(path, closing))
         case ".json" | ".jsonl" | ".ndjson":
@@ -52,7 +57,7 @@ def file_fields(path: Path, closing: ExitStack, scratch: Path | None) -> list[Fi
         case ".pkl" | ".pickle" | ".p" | ".pck":
             with _fitting_memory(path, 2).open("rb") as file:
                 return list(object_fields(load_pickle(file)))
-    return text_fields(path, closing, scratch)
+    return text_fields(path, closing, options)
 
 
 def object_fields(item: Any, key: Key = ()) -> Iterator[Field]:
@@ -102,10 +107,20 @@ def _sequence(items: Any, key: Key) -> Iterator[Field]:
         return
     parts = [list(object_fields(item, (*key, f"[{i}]"))) for i, item in enumerate(items)]
     arrays = [part[0] for part in parts if len(part) == 1 and len(part[0].key) == len(key) + 1]
-    if parts and len(arrays) == len(parts) and len({array.shape for array in arrays}) == 1:
+    shapes = Counter(array.shape for array in arrays) if len(arrays) == len(parts) else Counter()
+    if len(shapes) == 1:
         yield field_of(key, np.stack([array.whole() for array in arrays]))
+    elif shapes and all(len(shape) == 1 for shape in shapes) and _are_sites(key):
+        (usual,) = shapes.most_common(1)[0][0]
+        odd = next(array for array in arrays if array.shape != (usual,))
+        raise InputError(f"{odd.label} has {odd.shape[0]} values where other rows have {usual}")
     else:
         yield from (field for part in parts for field in part)
+
+
+def _are_sites(key: Key) -> bool:
+    """A series of energies per control value, say, may well be ragged."""
+    return all(not part.isalpha() or names.holds_configurations(part) for part in key[-2:])
 
 
 def _fitting_memory(path: Path, growth: int) -> Path:
@@ -148,8 +163,6 @@ def _npz(path: Path, closing: ExitStack, scratch: Path | None) -> Iterator[Field
 
 
 def _hdf5(path: Path, closing: ExitStack) -> Iterator[Field]:
-    import h5py
-
     def walk(node: Any, key: Key) -> Iterator[Field]:
         yield from object_fields(dict(node.attrs), key)
         if isinstance(node, h5py.Group):

@@ -41,6 +41,16 @@ class Gatherer:
         self.asked = options.control_column if isinstance(options.control_column, str) else None
         self.asked = self.asked and (names.control_named(self.asked) or self.asked)
         self._position, self._sources = 0, 1
+        self._used, self._unused = 0, 0
+        self._other_arrays: list[str] = []
+
+    def control_label(self) -> str:
+        """Check the whole, once all is read, and name the label that is the control."""
+        if self._unused:
+            raise InputError(f"{self._used + self._unused} control values for {self._used} samples")
+        control = self._spool.control_name(self.asked, self._other_arrays)
+        self._spool.refuse_stray_size(control)
+        return control
 
     def select(self, files: list[File]) -> list[File]:
         """Leave out the file of control values, and what in a folder is plainly no data."""
@@ -77,7 +87,7 @@ class Gatherer:
         if not labels.keys() - {"L", "N"} and (bare := _bare_number(file.path)) is not None:
             labels["control"] = bare
         with _naming(str(file.path)), ExitStack() as closing:
-            fields = file_fields(file.path, closing, self._options.scratch)
+            fields = file_fields(file.path, closing, self._options)
             self._add(str(file.path), fields, labels, file)
 
     def add_object(self, item: Any, name: str = "the data") -> None:
@@ -86,6 +96,7 @@ class Gatherer:
 
     def _add(self, name: str, fields: list[Field], labels: dict[str, float], file: File) -> None:
         arrays = list(label(fields, labels, self._options))
+        self._other_arrays = [one.label for one in fields if one.rank == 1 and one.key][:8]
         for index, found in enumerate(arrays):
             source = f"{name} ({found.array.label})" if len(arrays) > 1 else name
             with _naming(source):
@@ -118,6 +129,13 @@ class Gatherer:
             self.notes["Gave each file one control value, in the natural order of names."] = None
         elif values.ndim == 1 and len(values) == arrays > 1:
             given = field_of(given.key, values[index, ...])
+        elif values.ndim == 1 and self._sources > 1 and len(values) not in found.array.shape:
+            # One list runs on through all the files.
+            count = Samples(replace(found, controls={}), self._options).count
+            if self._used + count > len(values):
+                raise InputError(f"the {len(values)} control values run out within it")
+            given = field_of(given.key, values[self._used : self._used + count])
+            self._used, self._unused = self._used + count, len(values) - self._used - count
         found.controls = {names.control_named(given.name) or "control": given}
         self.asked = None
 
@@ -129,7 +147,7 @@ class Gatherer:
                 raise InputError("control must be a number or an array of numbers") from None
         path = Path(str(self._control).replace("{size}", str(size)))
         with _naming(str(path)), ExitStack() as closing:
-            fields = [f for f in file_fields(path, closing, self._options.scratch) if f.rank]
+            fields = [f for f in file_fields(path, closing, self._options) if f.rank]
             named = [f for f in fields if self.asked in (f.name, names.control_named(f.name))]
             named = named if self.asked else [f for f in fields if names.control_named(f.name)]
             if len(named or fields) != 1:

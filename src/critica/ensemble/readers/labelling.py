@@ -25,6 +25,7 @@ class Labelled:
     array: Field
     sizes: dict[str, int] = field(default_factory=dict)
     controls: dict[str, Field] = field(default_factory=dict)
+    settled: bool = False
     chain: Field | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -73,7 +74,7 @@ def _bare_numbers(array: Field) -> list[str]:
 
 
 def _is_asked_for(one: Field, options: Options) -> bool:
-    return options.control_column in (one.name, one.label) and bool(one.key)
+    return one.is_control or (options.control_column in (one.name, one.label) and bool(one.key))
 
 
 def _is_label(one: Field, options: Options) -> bool:
@@ -120,14 +121,20 @@ def _entry(beside: Field, array: Field, members: int) -> Field:
 
 
 def _attach(found: Labelled, beside: Field, options: Options) -> None:
-    if _is_asked_for(beside, options):
+    if beside.is_control:
+        found.controls, found.settled = (
+            {names.control_named(beside.name) or "control": beside},
+            True,
+        )
+    elif _is_asked_for(beside, options):
         found.controls[names.control_named(beside.name) or str(options.control_column)] = beside
     elif size := names.size_named(beside.name):
         values = np.unique(beside.whole())
         if len(values) == 1 and values[0] >= 1:
             found.sizes[size] = int(values[0])
     elif control := names.control_named(beside.name):
-        found.controls[control] = beside
+        if not found.settled:
+            found.controls[control] = beside
     else:
         found.chain = beside
 
@@ -135,6 +142,8 @@ def _attach(found: Labelled, beside: Field, options: Options) -> None:
 def split_control_column(found: Labelled, options: Options) -> None:
     """Take out of a table the column that was asked for, or an outer one that is no site."""
     table, asked = found.array, options.control_column
+    if found.settled:
+        return
     if len(table.shape) != 2 or table.rank < 1 or table.lattice:
         if isinstance(asked, int):
             raise InputError("--control-column takes a position in a table, and this is no table")

@@ -26,6 +26,7 @@ CONTROLS = list(_CONTROLS)
 """The control parameters known by name, the likeliest first."""
 
 _CONTROL_OF = {alias: name for name, aliases in _CONTROLS.items() for alias in aliases.split()}
+_NEVER_NEGATIVE = ("temperature", "beta", "p", "probability", "density")
 _LENGTHS = {"l", "ls", "lx", "size", "sizes", "length", "systemsize", "latticesize", "linearsize"}
 _COUNTS = {"n", "sites", "nsites", "nspins", "qubits", "nqubits"}
 _CONFIGURATIONS = {
@@ -63,7 +64,7 @@ def to_number(text: str) -> float:
 def labels_in(text: str) -> dict[str, float]:
     """The sizes and control values that a name such as ``runs/L16_T=2.25`` spells out.
 
-    A control that reads two ways (``T2_25``: 2.25, or run 25 at 2) is NaN.
+    A control that reads two ways is NaN: ``T2_25`` may be run 25 at 2, and ``L-8-h-1`` have h = ±1.
     """
     square = re.search(r"(?<![\d.])(\d+)x\1(?!\d)", text)
     labels = {"L": float(square[1])} if square else {}
@@ -80,7 +81,12 @@ def labels_in(text: str) -> dict[str, float]:
                 labels[size] = abs(value)
         # A whole number after a small t is a time step.
         elif (control := control_named(word)) and not (word == "t" and digits.isdigit()):
-            labels[control] = float("nan") if tail and digits.isdigit() else value
+            dashed = match.end(1) == match.start(2) and value < 0
+            if control in _NEVER_NEGATIVE and dashed:
+                value = -value
+            elif (tail and digits.isdigit()) or (dashed and around[:1] == "-"):
+                value = float("nan")
+            labels[control] = value
     return labels
 
 

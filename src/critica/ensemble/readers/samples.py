@@ -48,6 +48,7 @@ class Samples:
         self._field = unpacked(field, clues) if options.packed_bits else field
         self.arrangement = _by_dimensions(self._field, labels, clues) or arrange(self._field, clues)
         self.size = _size(self.arrangement.lattice, clues)
+        self.size_is_stated = self.size in found.sizes.values()
         axes = self.arrangement.axes
         self._counts = tuple(self._field.shape[axis] for axis in axes)
         for name, label in labels.items():

@@ -34,6 +34,7 @@ class Spool:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
+        self._stated_sizes: set[int] = set()
         self.census = Census()
         self.pieces: dict[int, list[Piece]] = defaultdict(list)
         self.lattices: dict[int, tuple[int, ...]] = {}
@@ -45,6 +46,8 @@ class Spool:
                 f"its samples have the shape {lattice}, but those of"
                 f" {self.pieces[size][0].source} have {self.lattices[size]} at the same size"
             )
+        if samples.size_is_stated:
+            self._stated_sizes.add(size)
         for block in samples.blocks():
             values = narrowed(block.samples)
             if values.dtype.kind == "f" and not np.isfinite(values).all():
@@ -72,7 +75,7 @@ class Spool:
         self._file.readinto(samples.data)  # type: ignore[attr-defined]
         return samples
 
-    def control_name(self, asked: str | None) -> str:
+    def control_name(self, asked: str | None, other_arrays: list[str]) -> str:
         """The label that is the control: the one asked for, or else the one that varies."""
         pieces = [(size, piece) for size, held in self.pieces.items() for piece in held]
         values = defaultdict(set)
@@ -93,6 +96,8 @@ class Spool:
                     f"{piece.source} has no {'control value' if control == 'control' else control};"
                     " leave it out, or say where the value is, with {control} in a pattern such"
                     " as 'T{control}_*.txt', --control-column or --control-file"
+                    + f" (it has the arrays {', '.join(other_arrays)})"
+                    * bool(other_arrays)
                 )
         # Samples that differ in another setting are of another system, and must not be pooled.
         first: dict[tuple[str, float], tuple[float, str]] = {}
@@ -107,6 +112,20 @@ class Spool:
                         " name the control with --control-column"
                     )
         return control
+
+    def refuse_stray_size(self, control: str) -> None:
+        """A size that nothing states, at a single control value, is a file that does not belong."""
+        spread = {
+            size: len({piece.labels[control] for piece in pieces})
+            for size, pieces in self.pieces.items()
+        }
+        usual = max(spread, key=spread.__getitem__)
+        for size in spread.keys() - self._stated_sizes:
+            if spread[size] == 1 < spread[usual]:
+                raise InputError(
+                    f"{self.pieces[size][0].source} has samples of shape {self.lattices[size]}, "
+                    f"where others have {self.lattices[usual]}; mend it or leave it out"
+                )
 
     def chains(self, size: int, control: str) -> Iterator[tuple[float, list[list[Piece]]]]:
         """Each control value, rising, with the pieces of each of its chains in file order."""

@@ -1,6 +1,7 @@
 """Numbers in columns of text, whatever the separator, with the place of each row."""
 
 import csv
+import gzip
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -75,7 +76,8 @@ class TextTable:
         """The lines of data, without blank ones and comments."""
         comments: list[str] = []
         blank = False
-        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+        opener = gzip.open if self.path.suffix == ".gz" else open
+        with opener(self.path, "rt", encoding="utf-8-sig", errors="replace") as file:
             for number, raw in enumerate(file, start=1):
                 text = raw.rstrip("\n").replace("−", "-")
                 if _COMMENT.match(text):

@@ -14,6 +14,7 @@ import numpy as np
 from critica.contracts import Array
 from critica.ensemble.readers import names
 from critica.ensemble.readers.fields import BLOCK_BYTES, Field, field_of, mapped_field, spilled
+from critica.ensemble.readers.options import Options
 from critica.ensemble.readers.paths import natural
 from critica.ensemble.readers.text import Line, TextTable
 from critica.errors import InputError
@@ -21,11 +22,11 @@ from critica.errors import InputError
 _SAMPLE_WORDS = r"(measurement|sample|shot|snapshot|config(uration)?|conf|sweep|step|run)"
 
 
-def text_fields(path: Path, closing: ExitStack, scratch: Path | None) -> list[Field]:
+def text_fields(path: Path, closing: ExitStack, options: Options) -> list[Field]:
     """The file is parsed once, into a scratch file that can be read by rows or by columns."""
     table = TextTable(path)
     first = list(islice(table.lines(), 20))
-    digits = all(re.fullmatch(r"\d{4,}", line.text.strip()) for line in first)
+    digits = all(re.fullmatch(r"\d{8,}", line.text.strip()) for line in first)
     width = len(first[0].text.strip()) if digits else table.width
     numbers, starts = array("q"), array("q")
     comments: dict[str, dict[int, float]] = {}
@@ -42,7 +43,7 @@ def text_fields(path: Path, closing: ExitStack, scratch: Path | None) -> list[Fi
                 numbers.append(line.number)
             yield (_digits(path, batch, width) if digits else table.numbers(batch)).tobytes()
 
-    file = closing.enter_context(spilled(blocks(), scratch))
+    file = closing.enter_context(spilled(blocks(), options.scratch))
     shape = (len(numbers), width)
     whole = mapped_field((), lambda: np.memmap(file, float, "r", 0, shape), lines=np.array(numbers))
     header = next((cells for cells, _ in table.headers if _names_sites(cells)), None)
@@ -56,35 +57,30 @@ def text_fields(path: Path, closing: ExitStack, scratch: Path | None) -> list[Fi
     if heights == {width} and shape[0] > width:
         whole = replace(whole, lattice=(width, width))
     keep = np.array([column for column in range(width) if column not in table.words])
-    if len(keep) < width:
-        whole, header = whole.taking(keep, axis=1), header and [header[i] for i in keep]
-    fields = table_fields(whole, header) if header else [whole]
-    if header and not _names_sites(header):
-        fields = [field for field in fields if field.key]
+    if header is None and len(keep) < width:
+        whole = whole.taking(keep, axis=1)
+    fields = table_fields(whole, header, options.control_column) if header else [whole]
     return fields + [_labels(name, marks, shape[0]) for name, marks in comments.items()]
 
 
-def table_fields(table: Field, header: list[str]) -> list[Field]:
+def table_fields(table: Field, header: list[str], control: str | int | None = None) -> list[Field]:
     """Numbered columns are the sites, or the samples; each other column is a field of its own."""
     families = [names.family(name) for name in header]
-    common = Counter(families).most_common(1)[0][0]
-    is_site = [family == common and _names_sites(header) for family in families]
-    fields = [
-        table.taking(np.array([column]), axis=1)
-        for column in range(len(header))
-        if not is_site[column]
-    ]
-    others = [name for name, site in zip(header, is_site, strict=True) if not site]
-    fields = [
-        replace(field, key=(*table.key, name or "index"), lattice=None)
-        for field, name in zip(fields, others, strict=True)
-    ]
-    if any(is_site):
-        order = sorted(np.flatnonzero(is_site), key=lambda column: natural(header[column]))
-        sites = table.taking(np.array(order), axis=1)
-        in_columns = bool(re.fullmatch(_SAMPLE_WORDS, names.plain(common)))
-        named = in_columns if names.plain(common) else None
-        fields.append(replace(sites, samples_last=named))
+    common = Counter(families).most_common(1)[0][0] if _names_sites(header) else None
+    in_columns = bool(re.fullmatch(_SAMPLE_WORDS, names.plain(common or "")))
+    asked = () if in_columns or not isinstance(control, int) else (control, control + len(header))
+    fields, sites = [], []
+    for column, name in enumerate(header):
+        if families[column] == common and column not in asked and name != control:
+            sites.append(column)
+        else:
+            values = table.taking(np.array([column]), axis=1)
+            key = (*table.key, name or "index")
+            fields.append(replace(values, key=key, lattice=None, is_control=column in asked))
+    if sites:
+        order = np.array(sorted(sites, key=lambda column: natural(header[column])))
+        stated = in_columns if names.plain(common or "") else None
+        fields.append(replace(table.taking(order, axis=1), samples_last=stated))
     return fields
 
 
