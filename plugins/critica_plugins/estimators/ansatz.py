@@ -37,6 +37,7 @@ _CORRECTION_TERMS = 6
 _RELATIVE_SIZES = np.array([SHIFT_PER_WIDTH, 1.0, 1.0])
 _SHAPE_SIZES = np.array([0.0003, 0.002, 0.01, 0.05, 0.25])
 _DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
+_TIGHT = 0.03
 _MOST_TERMS = 24
 
 
@@ -79,7 +80,7 @@ class Ansatz:
     warp: Warp
     free: tuple[bool, bool, bool]
     background: Literal["none", "constant", "logarithm"] = "none"
-    leeway: float = 0.25  # the size of correction that `fit` allows for
+    leeway: float = 0.15  # the size of correction that `fit` allows for
     term_sizes: tuple[float, ...] = ()  # the prior widths of the coefficients of F
 
     @property
@@ -101,7 +102,7 @@ class Ansatz:
                 [10, 2, 2, *(self.leeway * _RELATIVE_SIZES), analytic, analytic, 0.25],
                 self.term_sizes,
                 0.1 * 0.7 ** np.arange(_CORRECTION_TERMS),
-                [{"none": 1e-9, "constant": 0.1 * height, "logarithm": 10}[self.background]],
+                [{"none": 1e-9, "constant": 0.1 * height, "logarithm": 1}[self.background]],
             ]
         )
 
@@ -155,19 +156,27 @@ class Ansatz:
 
     def average(self, start: Floats) -> tuple[Fit, Floats]:
         """The critical point, 1/ν and κ over all correction forms, and the best parameters."""
-        optima = [self.fit(start, delta) for delta in CORRECTION_EXPONENTS]
-        forms = [self._linearised(*each) for each in zip(optima, CORRECTION_EXPONENTS, strict=True)]
+        # Each assumed size of the corrections is linearised about a fit that allows about as much.
+        tight = replace(self, leeway=_TIGHT).fit(start)
+        optima, forms = [], []
+        for delta in CORRECTION_EXPONENTS:
+            near = np.append(tight[:DELTA], np.log(delta))
+            for optimum, small in ((near, True), (self.fit(tight, delta), False)):
+                optima.append(optimum)
+                forms.append(
+                    self._linearised(optimum, delta, (CORRECTION_SIZES <= _TIGHT) == small)
+                )
         best = optima[int(np.argmax([form.log_evidence.max() for form in forms]))]
         window = float(self.rows.control.min()), float(self.rows.control.max())
         return over_forms(join(forms), float(self.rows.size[0]), window), best
 
-    def _linearised(self, optimum: Floats, delta: float) -> Posteriors:
-        """The posteriors for each assumed size of the corrections, to first order."""
+    def _linearised(self, optimum: Floats, delta: float, sizes: Array) -> Posteriors:
+        """The posteriors for some assumed ``sizes`` of the corrections, to first order."""
         here = self._expand(optimum)
         jacobian = here.jacobian() * self._fitted
         centre = np.concatenate([optimum[:SHIFT], np.zeros(DELTA - SHIFT), [np.log(delta)]])
-        prior = np.tile(self._prior, (len(CORRECTION_SIZES), len(_SHAPE_SIZES), 1))
-        prior[..., SHIFT:BEND] = CORRECTION_SIZES[:, None, None] * _RELATIVE_SIZES
+        prior = np.tile(self._prior, (sizes.sum(), len(_SHAPE_SIZES), 1))
+        prior[..., SHIFT:BEND] = CORRECTION_SIZES[sizes, None, None] * _RELATIVE_SIZES
         prior[..., -1 - _CORRECTION_TERMS : -1] *= _SHAPE_SIZES[:, None] / 0.1
         forms = solve(
             np.hstack([jacobian, here.design]),
@@ -178,7 +187,8 @@ class Ansatz:
             forms,
             mean=forms.mean[:, :SHIFT] + centre[:SHIFT],
             variance=forms.variance[:, :SHIFT] * self.free,
-            log_evidence=forms.log_evidence + np.log(CORRECTION_ODDS).repeat(len(_SHAPE_SIZES)),
+            log_evidence=forms.log_evidence
+            + np.log(CORRECTION_ODDS[sizes]).repeat(len(_SHAPE_SIZES)),
         )
 
     def collapsed(self, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats]:

@@ -42,10 +42,11 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     crossed = separation.parting(spaced(smooths))
     fit = _fit(smooths, held, as_sharpening(guidance.start), crossed)
     dimensionless = fit.kappa == Estimate(value=0, error=0)
-    if dimensionless and crossed < separation.SUGGESTIVE:
+    merges = dimensionless and crossed < separation.SUGGESTIVE
+    if merges and "kappa" in held:
         return Scaling(warnings=[separation.ONLY_MERGE])
 
-    crossings = crossing.extrapolate(smooths, held, rng) if dimensionless else None
+    crossings = crossing.extrapolate(smooths, held, rng) if dimensionless and not merges else None
     point, exponents, warnings = fit.point, _exponents(fit, held, dimensionless), []
     sharpens = fit.sharpening.value > max(2 * fit.sharpening.error, 0.1)
     inside = separation.inside(point, smooths)
@@ -65,7 +66,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
         return Scaling(warnings=[_OUTSIDE if sharpens else _NO_SHARPENING], quality=fit.quality)
 
     significance = crossed
-    if not dimensionless:
+    if merges or not dimensionless:
         significance = separation.parting(spaced(smooths), fit.kappa.value, fit.kappa.error)
         if "sharpening" not in held and (rival := essential_singularity(fit)):
             point, exponents = covering(point, rival), {}

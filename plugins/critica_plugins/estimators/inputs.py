@@ -42,4 +42,4 @@ def smooth_curves(estimator: str, curves: Curves, guidance: Guidance, fewest: in
             f"{estimator} needs {fewest} or more sizes with at least 3 control values "
             f"each{where}, and there are {len(found)}"
         )
-    return [smooth(curve) for curve in found if curve.value.min() < curve.value.max()]
+    return smooth([curve for curve in found if curve.value.min() < curve.value.max()])

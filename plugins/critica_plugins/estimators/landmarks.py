@@ -61,7 +61,7 @@ def landmarks(
             sides = np.tile(height / (np.sqrt(2 * np.pi) * summit), (2, 1))
         else:
             sides = _half_widths(control, profile, summit / 2, position)
-        found.append((each.curve.size, position, sides))
+        found.append((each.curve.size, position, each.warp.width, sides))
 
     # The same sides must serve at every size, or the widths would not be comparable.
     seen = np.array([sum(_seen(sides[side]) for *_, sides in found) for side in (0, 1)])
@@ -69,10 +69,10 @@ def landmarks(
     return [
         SizeEstimate(
             size=int(size) if size.is_integer() else size,
-            pseudo_critical_point=_summarise(position),
+            pseudo_critical_point=_summarise(position, scale),
             width=_width(sides[used].mean(axis=0)),
         )
-        for size, position, sides in found
+        for size, position, scale, sides in found
     ]
 
 
@@ -106,9 +106,11 @@ def _half_widths(control: Floats, profile: Floats, level: Floats, position: Floa
     return np.where(reached, np.abs(edge - position) / _HALF_WIDTH, np.nan)
 
 
-def _summarise(draws: Floats) -> Estimate:
-    return Estimate(value=draws[0], error=robust_deviation(draws[np.isfinite(draws)]))
+def _summarise(draws: Floats, width: float) -> Estimate:
+    """Even for exact curves, the grid on which peaks are sought limits the accuracy."""
+    error = np.hypot(robust_deviation(draws[np.isfinite(draws)]), 1e-4 * width)
+    return Estimate(value=draws[0], error=error)
 
 
 def _width(draws: Floats) -> Estimate | None:
-    return _summarise(draws) if _seen(draws) and draws[0] > 0 else None
+    return _summarise(draws, draws[0]) if _seen(draws) and draws[0] > 0 else None

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from critica.results import Estimate
-from critica_plugins.estimators.ansatz import KAPPA, POINT, SHARPENING, SHIFT, Ansatz
+from critica_plugins.estimators.ansatz import KAPPA, POINT, SHARPENING, SHIFT
 from critica_plugins.estimators.averaging import Fit
 from critica_plugins.estimators.survey import Collapsed
 
 _CORE_SIZES = (0.3, 1.0, 3.0)  # the length L₀ in ln(L/L₀) is microscopic
 # With η ≤ 1/4: stiffness and order parameter, susceptibility, correlation length, gap.
-_BKT_KAPPAS = ((-0.3, 0.0), (1.7, 2.0), (0.9, 1.0), (-1.1, -1.0))
+_BKT_KAPPAS = ((-0.25, 0.0), (1.7, 2.0), (0.9, 1.0), (-1.1, -1.0))
 _MARGIN = 3.0  # the logarithm of the odds at which a rival is dismissed
 
 
@@ -38,8 +38,10 @@ def essential_singularity(power_law: Collapsed) -> Estimate | None:
         )
         free = (ansatz.free[POINT], False, ansatz.free[KAPPA])
         fits.append(replace(ansatz, rows=logarithmic, free=free).average(start)[0])
-    best = max(fits, key=lambda fit: fit.log_evidence, default=None)
-    if best is None or not _as_good(best, ansatz, power_law):
+    if not fits:
+        return None
+    best, own = max(fits, key=lambda fit: fit.log_evidence), ansatz.average(power_law.parameters)[0]
+    if best.log_evidence < own.log_evidence - _MARGIN * max(1, own.misfit):
         return None
     return power_law.units.point(_estimate(best, POINT))
 
@@ -51,15 +53,14 @@ def logarithm(power_law: Collapsed) -> tuple[Estimate, Estimate] | None:
     ansatz, start = power_law.leading, power_law.parameters.copy()
     start[KAPPA:] = 0
     free = (ansatz.free[POINT], ansatz.free[SHARPENING], False)
-    fit, _ = replace(ansatz, free=free, background="logarithm").average(start)
-    if not _as_good(fit, ansatz, power_law):
+    fit, _ = (
+        replace(ansatz, free=free, background="logarithm").with_enough_terms(start).average(start)
+    )
+    # The two forms meet as κ → 0, so only a clearly worse χ² speaks against the logarithm.
+    own, _ = ansatz.average(power_law.parameters)
+    if fit.misfit > max(own.misfit, 1) * (1 + 1.5 * np.sqrt(2 / fit.freedom)):
         return None
     return power_law.units.point(_estimate(fit, POINT)), _estimate(fit, SHARPENING)
-
-
-def _as_good(rival: Fit, ansatz: Ansatz, power_law: Collapsed) -> bool:
-    own, _ = ansatz.average(power_law.parameters)
-    return rival.log_evidence > own.log_evidence - _MARGIN * max(1, own.misfit)
 
 
 def _estimate(fit: Fit, parameter: int) -> Estimate:

@@ -88,24 +88,54 @@ def robust_deviation(draws: Floats) -> float:
     return float(np.ptp(np.quantile(draws, [0.023, 0.977])) / 4)
 
 
-def smooth(curve: Curve) -> Smooth:
-    """Smooth the curve; errors that were not stated are rescaled to the scatter about it."""
+def smooth(curves: list[Curve]) -> list[Smooth]:
+    """Smooth each curve; errors that were not stated are rescaled to the scatter about it."""
+    logs = np.log([curve.size for curve in curves])
+    smooths = []
+    for curve, own in zip(curves, logs, strict=True):
+        other = np.argmin(np.where(logs == own, np.inf, np.abs(logs - own + np.log(2))))
+        smooths.append(_smooth(curve, _relevance(curve, curves[other])))
+    return smooths
+
+
+def _relevance(curve: Curve, other: Curve) -> Floats:
+    """From 0 to 1 for each gap between rows: low in tails where the sizes agree.
+
+    An order parameter goes on changing deep in its phase, but that is no part of the transition.
+    """
+    shared = (curve.control >= other.control[0]) & (curve.control <= other.control[-1])
+    value, error = (np.interp(curve.control, other.control, y) for y in (other.value, other.error))
+    if shared.any():
+        # In the ordered phase the sizes may agree only up to a factor, such as the volume.
+        end = max(np.flatnonzero(shared)[[0, -1]], key=lambda row: abs(value[row]))
+        if abs(value[end]) > 0.5 * np.abs(value[shared]).max():
+            value, error = np.array([value, error]) * abs(curve.value[end] / value[end])
+    noise = np.hypot(curve.error, error)
+    excess = np.where(shared, np.abs(curve.value - value) - 2 * noise, 0).clip(0)
+    if not np.any(excess > 4 * noise):
+        return np.ones(len(excess) - 1)
+    excess = np.interp(curve.control, curve.control[shared], excess[shared])
+    hull = np.minimum(np.maximum.accumulate(excess), np.maximum.accumulate(excess[::-1])[::-1])
+    return np.clip(np.maximum(hull[1:], hull[:-1]) / (0.05 * hull.max()), 0.003, 1)
+
+
+def _smooth(curve: Curve, relevance: Floats) -> Smooth:
     # A first pass over the rows' ranks finds the steep part, wherever and however narrow it is.
     ranks = np.linspace(-1, 1, len(curve.control))
     rough, _, _ = _regress(ranks, curve)
-    active = _active_controls(curve.control, chebyshev.chebval(ranks, rough))
+    active = _active_controls(curve.control, chebyshev.chebval(ranks, rough), relevance)
     first, centre, third = np.quantile(active, [0.25, 0.5, 0.75])
     warp = Warp(centre, third - first, curve.control[0], curve.control[-1])
     coefficients, spread, noise = _regress(warp(curve.control)[0], curve)
     return Smooth(replace(curve, error=curve.error * noise), warp, coefficients, spread, active)
 
 
-def _active_controls(control: Floats, value: Floats) -> Floats:
+def _active_controls(control: Floats, value: Floats, relevance: Floats) -> Floats:
     change = np.abs(np.diff(value)) + 1e-9 * np.ptp(value) + 1e-300
     # Slopes are taken over at least the usual spacing, or two close rows would own the curve.
     gaps = np.diff(control)
     slope = change / np.maximum(gaps, np.quantile(gaps, 0.25))
-    share = np.concatenate([[0], np.cumsum(change * np.sqrt(slope))])
+    share = np.concatenate([[0], np.cumsum(relevance * change * np.sqrt(slope))])
     return np.interp(np.linspace(0.02, 0.98, 25), share / share[-1], control)
 
 

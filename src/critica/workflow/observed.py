@@ -24,7 +24,7 @@ _SCAN_SAMPLES, _FEWEST_SAMPLES = 48, 200
 _MOST_SAMPLES = 40_000  # per control value
 _GROWTH = 3.0  # of the samples, from one round to the next
 _STORAGE_SECONDS = 3e-6  # to write, read and resample one sample
-_OVERRUN = 2.0  # the clock stops a job that takes this many times its counted cost
+_OVERRUN = 2.0  # the CPU clock stops a job whose model understates its cost by this factor
 
 
 def scale_observed(
@@ -48,11 +48,11 @@ def scale_observed(
     if source.exact:
         return result
 
-    deadline = time.monotonic() + _OVERRUN * budget
+    deadline = time.process_time() + _OVERRUN * budget
     share = _GROWTH * job.spent() / len(job.grids)
     with progress("Sampling round the transition", budget) as advance:
         while True:
-            before, began = job.spent(), time.monotonic()
+            before, began = job.spent(), time.process_time()
             job.focus(result)
             while waiting and job.next_price() * _FEWEST_SAMPLES < share:
                 job.scan(waiting.pop(0))
@@ -63,7 +63,7 @@ def scale_observed(
             if _precise(result, precision):
                 return result
             growth = min(_GROWTH, 1 + (budget - job.spent()) / (share * len(job.grids)))
-            late = time.monotonic() + growth * (time.monotonic() - began) > deadline
+            late = time.process_time() + growth * (time.process_time() - began) > deadline
             if growth < 1.3 or late or job.spent() == before:
                 break
             share *= growth
@@ -96,16 +96,14 @@ class _Job:
 
     def scan(self, size: int) -> None:
         """Zoom in on where the curve changes, starting from where the last size's did."""
-        points = _EXACT_POINTS if self.source.exact else _POINTS
-        low, high = self.range
-        if self.grids and not self.source.exact:
+        (low, high), exact = self.range, self.source.exact
+        if self.grids and not exact:
             low, high = self.grids[max(self.grids)][[0, -1]]
-        for _ in range(6 if self.source.exact else 2):
+        for _ in range(6 if exact else 2):
             self.counts[size] = _SCAN_SAMPLES
-            self.grids[size] = self.source.supply(
-                size, np.linspace(low, high, points), _SCAN_SAMPLES
-            )
-            first, last = _changing_part(self._curves([size]), 1e-3 if self.source.exact else 0.02)
+            grid = np.linspace(low, high, _EXACT_POINTS) if exact else _grid(size, low, high)
+            self.grids[size] = self.source.supply(size, grid, _SCAN_SAMPLES)
+            first, last = _changing_part(self._curves([size]), 1e-3 if exact else 0.02)
             if last - first > 0.6 * (high - low):
                 return
             low, high = first, last
@@ -115,26 +113,27 @@ class _Job:
         if not result.transitions:
             return
         transition = result.transitions[0]
-        point, nu = transition.critical_point, transition.exponents.get("nu")
+        point = transition.critical_point
         marks = [
-            (e.size, e.pseudo_critical_point.value, e.width.value)
-            for e in transition.sizes
-            if e.width
+            (each.size, each.pseudo_critical_point.value, each.width.value)
+            for each in transition.sizes
+            if each.width
         ]
-        if nu is None or len(marks) < 2:
+        if len(marks) < 2:
             return
         size, centre, width = np.array(marks).T
-        zoom = size ** (1 / nu.value)
-        centre, width = np.median((centre - point.value) * zoom), np.median(width * zoom)
-        reach = np.array(
-            [min(centre - 2 * width, -1.5 * width), max(centre + 2 * width, 1.5 * width)]
+        rate = np.clip(-np.polyfit(np.log(size), np.log(width), 1)[0], 0.1, 3)
+        centre, width = (
+            np.median((centre - point.value) * size**rate),
+            np.median(width * size**rate),
         )
+        reach = np.array([min(centre - 2 * width, -2 * width), max(centre + 2 * width, 2 * width)])
         for each, grid in self.grids.items():
-            ends = point.value + reach / each ** (1 / nu.value) + np.array([-1, 1]) * point.error
+            ends = point.value + reach / each**rate + np.array([-1, 1]) * point.error
             low, high = ends.clip(*self.range)
             # Moving a grid forfeits its samples, so one that is roughly right stays.
             if low < high and np.abs(grid[[0, -1]] - [low, high]).max() > 0.3 * (high - low):
-                self.grids[each], self.counts[each] = np.linspace(low, high, _POINTS), 0
+                self.grids[each], self.counts[each] = _grid(each, low, high), 0
 
     def sample(self, share: float) -> None:
         """Bring each size up to the samples that ``share`` CPU seconds buy."""
@@ -146,7 +145,7 @@ class _Job:
     def price(self, size: int) -> float:
         """The cost of one more sample at every point of a grid."""
         cost, samples = self.source.cost(size)
-        return _POINTS * (cost / samples + _STORAGE_SECONDS)
+        return len(self.grids[size]) * (cost / samples + _STORAGE_SECONDS)
 
     def next_price(self) -> float:
         """A guess at the price of the next size, from how the last two differ."""
@@ -165,6 +164,14 @@ class _Job:
 
     def _curves(self, sizes: list[int]) -> Curves:
         return measure_curves(self.source, {s: self.grids[s] for s in sizes}, None, self.seed)
+
+
+def _grid(size: int, low: float, high: float) -> Floats:
+    """Multiples of 1/size where there are enough: such a control is often a count per site."""
+    even = np.linspace(low, high, _POINTS)
+    whole = np.unique(np.round(even * size)) / size
+    whole = whole[(whole >= low) & (whole <= high)]
+    return whole if len(whole) >= _POINTS // 2 else even
 
 
 def _changing_part(curve: Curves, tail: float) -> tuple[float, float]:
