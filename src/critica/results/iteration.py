@@ -6,7 +6,14 @@ from critica.results.base import Record, Result
 from critica.results.reduction import Reduction, Snapshot
 
 StopReason: TypeAlias = Literal[
-    "converged", "resolution", "rollback", "undecided", "unlabelled", "round_limit", "inseparable"
+    "converged",
+    "resolution",
+    "rollback",
+    "undecided",
+    "unlabelled",
+    "round_limit",
+    "inseparable",
+    "one_phase",
 ]
 
 _WHY: dict[StopReason, str] = {
@@ -17,6 +24,7 @@ _WHY: dict[StopReason, str] = {
     "unlabelled": "no samples between the midpoint and the boundary took the boundary's label",
     "round_limit": "it reached the limit on rounds",
     "inseparable": "the classifier cannot tell the two sides apart",
+    "one_phase": "the reducer shows that bracket to lie inside one phase",
 }
 
 
@@ -52,7 +60,7 @@ class IterationEvidence(Record):
 
 
 class Iteration(Result):
-    """``estimate`` is the midpoint of ``boundaries``, or None if the two sides look alike.
+    """``estimate`` is the midpoint of ``boundaries``, or None if no change of phase was found.
 
     It is a finite-size point with no error bar: the bracket need not hold the critical point.
     """

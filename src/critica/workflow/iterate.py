@@ -23,7 +23,7 @@ from critica.workflow.labelling import HIGH, LOW, Samples, Supply, TrainingSet
 from critica.workflow.output import claim_directory, provenance
 from critica.workflow.progress import progress
 from critica.workflow.reduce import DEFAULT_REDUCERS, reduce_source
-from critica.workflow.selection import choose_size, layout_at
+from critica.workflow.selection import choose_size
 from critica.workflow.source import Source, open_source
 
 Interval: TypeAlias = tuple[float, float]
@@ -236,7 +236,9 @@ def iterate(
     given = None if boundaries is None else interval("boundaries", boundaries)
     with open_source(subject, parameters, seed) as source, computing(workers, scheduler):
         size = choose_size(source, size)
-        layout_at(source, size)
+        supply = Supply(source, size)
+        if given:  # A boundary that the source refuses is refused before a folder is made.
+            source.supply(size, given, supply.count)
         directory = None if output is None else claim_directory(output, "iterate")
         ends = [*source.range, *(given or ())]
         reducers = "pca" if output is None else DEFAULT_REDUCERS
@@ -244,7 +246,8 @@ def iterate(
         start, limits = _starting_point(reduction, given)
         iteration, _ = iterate_source(source, size, chosen, start, source.seed, limits=limits)
     iteration.evidence.reduction = reduction
-    iteration.warnings += source.warnings + _doubts(iteration, reduction)
+    iteration.warnings += source.warnings
+    _compare_the_steps(iteration, reduction)
     iteration.provenance = provenance(
         "iterate",
         subject,
@@ -277,15 +280,15 @@ def _starting_point(reduction: Reduction, given: Interval | None) -> tuple[Inter
     return given, (min(first[0], low), max(last[1], high))
 
 
-def _doubts(iteration: Iteration, reduction: Reduction) -> list[str]:
-    """Compare the two steps: a classifier can also tell apart two parts of one phase."""
-    if iteration.estimate is None:
-        return []
-    gaps = reduction.boundaries
-    if not gaps:
-        return ["The reducer shows no change of phase, so this change may be a smooth one."]
-    others = [(low, high) for low, high in gaps if not low <= iteration.estimate <= high]
-    listed = ", ".join(f"{low:.5g}:{high:.5g}" for low, high in others)
-    if others == gaps:
-        return [f"The reducer sees no change of phase there; try the boundaries {listed}."]
-    return [f"There are more phases; try the boundaries {listed} too."] if others else []
+def _compare_the_steps(iteration: Iteration, reduction: Reduction) -> None:
+    """A classifier can also tell two parts of one phase apart, so step 1 has to agree."""
+    gaps, (low, high) = reduction.boundaries, iteration.boundaries
+    others = [gap for gap in gaps if gap[1] < low or high < gap[0]]
+    listed = ", ".join(f"{gap[0]:.5g}:{gap[1]:.5g}" for gap in others)
+    if gaps and others == gaps:
+        iteration.estimate, iteration.stop_reason = None, "one_phase"
+        iteration.warnings.append(f"The phases change elsewhere; try the boundaries {listed}.")
+    elif others:
+        iteration.warnings.append(f"There are more phases; try the boundaries {listed} too.")
+    elif not gaps and iteration.estimate is not None:
+        iteration.warnings.append("The reducer shows no change of phase: this may be a smooth one.")

@@ -44,7 +44,9 @@ def load(directory: str | os.PathLike[str]) -> Result:
         kind, version = getattr(results, saved["kind"]), saved["format"]
         if version != FORMAT:
             raise InputError(f"{path} has format {version}, not {FORMAT}; upgrade critica")
-        result: Result = kind.model_validate(saved)
+        result = kind.model_validate(saved)
+        if not isinstance(result, Result):
+            raise TypeError
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as failure:
