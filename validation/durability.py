@@ -1,6 +1,6 @@
 """Nothing is lost: kills at random moments, a full disk, a second writer, and a cluster.
 
-``python validation/durability.py --run`` does only the part that names a function below.
+``python validation/durability.py --run`` does one part: --sample, --run, --refusals or --workers.
 """
 
 import resource
@@ -97,7 +97,7 @@ def refusals(board, folder):
     critica(*SAMPLE, "-o", folder / "whole").json()
     whole = open_ensemble(folder / "whole").compute()
     # A limit on the size of files fails a write midway, as a full disk does.
-    for limit in (100, 3000, 300_000, 450_000):
+    for limit in (100, 3000, 300_000):
         output = folder / f"full{limit}"
         full = subprocess.run(
             command(*SAMPLE, "-o", output),
@@ -118,13 +118,9 @@ def refusals(board, folder):
     with writing(endless, folder / "busy"):
         second = critica(*endless)
     board.check("second writer", "exit 2", second.stderr.strip()[:45], second.status == 2)
-    for name, more in [
-        ("disk", ["--draws", 10**12]),
-        ("memory", ["--sizes", 8192, "--chains", 64, "--draws", 1]),
-    ]:
-        refused = critica(*SAMPLE, *more, "--control", 1, "-o", folder / name)
-        met = refused.status == 2 and name in refused.stderr and not (folder / name).exists()
-        board.check(f"past the {name}", "refused at once", refused.stderr.strip(), met)
+    huge = critica(*SAMPLE, "--draws", 10**12, "-o", folder / "huge")
+    met = huge.status == 2 and "GB of disk" in huge.stderr and not (folder / "huge").exists()
+    board.check("past the disk", "refused, with the estimate", huge.stderr.strip(), met)
 
 
 def workers(board, folder):

@@ -110,9 +110,10 @@ def test_a_refusal_changes_nothing(path, changes, message):
 
 
 def test_other_sweeps_are_not_silently_ignored(tmp_path):
-    sample(tmp_path / "s", "ising", sizes=4, sweeps=1, warmup=2)
+    options = {"sizes": 4, "sweeps": 1, "algorithm": "metropolis"}
+    sample(tmp_path / "s", "ising", warmup=2, **options)
     with pytest.raises(StoreError, match="with warmup 2"):
-        sample(tmp_path / "s", "ising", sizes=4, sweeps=1, warmup=50)
+        sample(tmp_path / "s", "ising", warmup=50, **options)
 
 
 def test_an_edited_model_is_another_model(tmp_path):

@@ -1,9 +1,10 @@
 """The zarr store: one writer appends samples, and marks them done once they are written."""
 
+import errno
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ Location = str | os.PathLike[str]
 
 CONFIGURATION_CHUNK_BYTES = 2**21
 COLUMN_CHUNK_ROWS = 2**15
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 CODECS = (BloscCodec(cname="zstd", clevel=1, shuffle="bitshuffle"), Crc32cCodec())
 
 
@@ -56,9 +58,17 @@ class Store:
         # A writer killed during its first write leaves only this.
         return all(entry.match("zarr.*.partial") for entry in self.path.iterdir())
 
-    def locked(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
         """Be the only writer."""
-        return lock_path(self.path) if self.path else lock_url(self.location)
+        try:
+            with lock_path(self.path) if self.path else lock_url(self.location):
+                yield
+        except OSError as failure:
+            if failure.errno not in NO_ROOM:
+                raise
+            advice = f"{failure.strerror} at {self.location}; make room, and repeat the command"
+            raise OSError(failure.errno, advice) from None
 
     def describe(self) -> Description:
         """Read the root attributes."""

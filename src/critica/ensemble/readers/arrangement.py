@@ -194,7 +194,7 @@ def _misfit(field: Field, clues: Clues) -> str:
     array = f"an array of {_times(field.shape)}"
     if clues.controls and list(_readings(field.shape, replace(clues, controls=()))):
         return (
-            f"{array} does not go with {_times(clues.controls)} control values; give one per sample"
+            f"{array} does not go with {_times(clues.controls)} control values; give one a sample"
         )
     if clues.shape is not None:
         wanted = "--shape " + ",".join(str(side or "L") for side in clues.shape)

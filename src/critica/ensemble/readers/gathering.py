@@ -1,6 +1,5 @@
 """Reads every source of an import into a spool, and names the file behind each fault."""
 
-import errno
 import os
 import pickle
 import re
@@ -22,6 +21,7 @@ from critica.ensemble.readers.options import Options
 from critica.ensemble.readers.paths import File
 from critica.ensemble.readers.samples import Samples
 from critica.ensemble.readers.spool import Spool
+from critica.ensemble.store import NO_ROOM
 from critica.errors import InputError
 
 # What the libraries raise for a file that is cut short, or is not what its extension says.
@@ -174,6 +174,6 @@ def _naming(source: str) -> Iterator[None]:
         joint = "," if re.match(r"(line|sample|run|entry) ", str(fault)) else ":"
         raise InputError(f"{source}{joint} {fault}") from None
     except _UNREADABLE as fault:
-        if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if isinstance(fault, OSError) and fault.errno in NO_ROOM:
             raise  # A full disk is no fault of the file.
         raise InputError(f"{source} cannot be read: {fault}") from fault
