@@ -34,7 +34,7 @@ from critica_plugins.spins.kernels.vectors import LANES, filled, store
 
 STATES = (2, 3, 10, 16)
 DIMENSIONS = {"square": 2, "cubic": 3}
-CUBIC_POTTS_TC = {10: 1.045, 16: 0.89}  # Near enough for timing; the others are built in.
+CUBIC_POTTS_TC = {10: 1.14, 16: 0.99}  # Near enough for timing; the others are built in.
 
 
 def best_of_three(call, clock=time.process_time):

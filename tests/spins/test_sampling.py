@@ -135,6 +135,21 @@ def test_the_default_crosses_a_first_order_barrier_with_the_right_weights():
     assert abs(ordered.mean() - 20 / 21) < 0.03
 
 
+@pytest.mark.parametrize("shift, ordered", [(-0.03, True), (0.008, False)])
+def test_chains_leave_a_metastable_phase_that_weighs_nothing(shift, ordered):
+    model = Potts(q=10, lattice="cubic")
+    stuck = request(12, 1.14 * (1 + shift), patience=0.5)
+    assert np.all((model.sample(stuck).observables["order_parameter"] > 0.5) == ordered)
+    with pytest.raises(SamplingError):
+        model.sample(replace(stuck, algorithm="hybrid", patience=0.2))
+
+
+def test_an_odd_antiferromagnet_has_the_same_order_wherever_its_wall_is():
+    observables = Ising(coupling=-1).sample(request(15, 0.4)).observables
+    assert np.isclose(np.median(observables["energy"]), -2 + 4 / 15)
+    assert 0.75 < observables["order_parameter"].min() <= observables["order_parameter"].max() < 1
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_run_can_be_stopped(algorithm):
     stop = threading.Event()

@@ -92,6 +92,10 @@ class Chains:
             rows[group, ..., chain] = rng.integers(hamiltonian.q, size=rows.shape[1:3], dtype="u1")
         rows[:, :, 0], rows[:, :, -1] = rows[:, :, -2], rows[:, :, 1]
 
+    def rows(self, chain: int) -> Array:
+        """A view [row, column] of one chain's spins, margins included."""
+        return by_row(self.grid, self.spins)[chain // self._group, ..., chain % self._group]
+
     def has_mixed(self) -> bool:
         """False while the chains know that they have not yet seen enough."""
         return True
@@ -113,6 +117,8 @@ class Chains:
         grid, directions = self.grid, self.hamiltonian.directions
         scratch, labels = allocate(grid, np.uint8), allocate(grid, np.uint32)
         latest = np.empty((*self.replicas, self._group))
+        if self.hamiltonian.is_frustrated_at(self.size):
+            directions = np.zeros_like(directions)  # See `frustration`.
         counts = np.empty((directions.shape[1], 4, self.hamiltonian.q), np.uint32)
         for index, (spins, streams) in enumerate(zip(self.spins, self.streams, strict=True)):
             own = slice(index * self._group, (index + 1) * self._group)

@@ -28,7 +28,7 @@ class Verdict:
     @property
     def spacing(self) -> int:
         """Draws this far apart have a correlation of about exp(−2)."""
-        return round(self.tau or 1)
+        return int((self.tau or 1) + 0.3)  # A short pilot's noise only ever raises τ above 1.
 
 
 def _observables(series: Series) -> Floats:

@@ -49,6 +49,11 @@ class Hamiltonian:
         """Whether neighbours would rather differ."""
         return not self._same(self.pair.diagonal().min(), self.pair.min())
 
+    def is_frustrated_at(self, size: int) -> bool:
+        """Whether the staggered pattern fails to close round a lattice of this size."""
+        lattice = self.lattice
+        return self.staggered and lattice.sites_per_cell == 1 and size % lattice.sublattices != 0
+
     @cached_property
     def interchangeable(self) -> bool:
         """Whether the pair energy only asks if two states are equal, as in the Potts model."""
@@ -109,6 +114,6 @@ class Hamiltonian:
         angles = 2 * np.pi * np.arange(count) / count * self.staggered
         waves = [np.cos(angles)]
         if self.staggered and count > 2:
-            waves.append(np.sin(angles))
+            waves = [np.sqrt(2) * np.cos(angles), np.sqrt(2) * np.sin(angles)]
         directions = np.einsum("ws,qc->wcsq", waves, self.vectors).reshape(-1, count, self.q)
         return np.ascontiguousarray(directions)

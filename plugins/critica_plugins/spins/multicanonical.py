@@ -49,8 +49,8 @@ class MulticanonicalChains(Chains):
         self._crossings_due = 0
 
     @classmethod
-    def learn(cls, chains: Chains, energies: Floats, patience: float) -> Self:
-        """Learn weights between the peaks of ``energies``, until the cost reaches ``patience``."""
+    def learn(cls, chains: Chains, energies: Floats, patience: float) -> Self | None:
+        """Learn weights between the peaks of ``energies``; None if that outlasts ``patience``."""
         middle = (energies.min() + energies.max()) / 2
         low, high = energies[energies <= middle].mean(), energies[energies >= middle].mean()
         # A bin must hold some energy that the lattice can have.
@@ -63,10 +63,12 @@ class MulticanonicalChains(Chains):
         gain = 2 * bins / (count * stretch)
         self = cls(chains, Weights(logarithm, float(low), float(high - low) / (bins - 1), gain))
         change = math.inf
-        while change > _SETTLED and self.cost < patience:
+        while change > _SETTLED:
             before = logarithm.mean()
             self._crossings[:] = 0
-            while self._crossings.sum() < _CROSSINGS_PER_STAGE and self.cost < patience:
+            while self._crossings.sum() < _CROSSINGS_PER_STAGE:
+                if self.cost > patience:
+                    return None
                 for index, (group, records) in enumerate(self.groups(self._ahead)):
                     self._walk(index, group, records, 1, 1, 0, stretch)
             change = before - logarithm.mean()
@@ -77,7 +79,7 @@ class MulticanonicalChains(Chains):
         shares = np.exp(histogram - histogram.max())
         lower = shares[: self.weights.logarithm.argmax()].sum() / shares.sum()
         self._crossings_due = _CROSSINGS_TO_TRUST if min(lower, 1 - lower) > _NEGLIGIBLE else 0
-        self._crossings[:], self.age = 0, 0
+        self._crossings[:] = 0
         return self
 
     def has_mixed(self) -> bool:

@@ -9,7 +9,9 @@ from critica import Diagnostics, Draws, Request, SamplingError
 from critica_plugins.spins.algorithms import HYBRID, MULTICANONICAL, TEMPERING
 from critica_plugins.spins.chains import Chains, Series
 from critica_plugins.spins.equilibration import Verdict, judge, pilot
+from critica_plugins.spins.frustration import order_by_wavevector
 from critica_plugins.spins.hamiltonian import Hamiltonian
+from critica_plugins.spins.metastability import free_trapped
 from critica_plugins.spins.multicanonical import MulticanonicalChains, two_peaked
 from critica_plugins.spins.symmetry import symmetrise
 from critica_plugins.spins.tempering import TemperedChains
@@ -17,6 +19,7 @@ from critica_plugins.spins.tempering import TemperedChains
 # Chains are given up once they have had both this much work and this many sweeps.
 _PATIENCE_SECONDS, _PATIENCE_SWEEPS = 60.0, 5000
 _MIXTURES = (HYBRID, TEMPERING, MULTICANONICAL)
+_COARSENING_SWEEPS = 150  # Until then a hot start differs without any barrier.
 _MOST_SCOUTS = 8
 _TIMES_IN_A_WARMUP = 24
 
@@ -45,24 +48,30 @@ def _new_chains(
     return Chains(hamiltonian, request.size, request.controls[0], str(algorithm), hot, rng)
 
 
-def _equilibrate(chains: Chains, request: Request) -> tuple[Chains, Verdict]:
-    """Run until the chains agree; as multicanonical ones, if a barrier keeps them apart."""
+def _equilibrate(chains: Chains, request: Request, tested: bool = False) -> tuple[Chains, Verdict]:
+    """Run until the chains agree. By default, also act on a barrier that keeps them apart."""
     patience = max(_PATIENCE_SECONDS, _PATIENCE_SWEEPS * chains.sweep_cost)
     if request.patience is not None:
         patience = request.patience
     # Learning weights takes about as many sweeps as there are sites, so waiting is tried first.
-    waited = max(300, len(chains.grid.positions) // 2)
-    coexisted = False
+    born, wait = chains.age, max(300, len(chains.grid.positions) // 2)
+    may_switch = chains.algorithm == HYBRID and request.algorithm != HYBRID
+    asked, coexisted = request.algorithm == MULTICANONICAL, False
     for verdict, energies in pilot(chains):
-        split = two_peaked(energies)
-        if chains.algorithm == HYBRID and request.algorithm != HYBRID:
-            stuck = chains.age >= waited and split and not verdict.agreed
-            asked = request.algorithm == MULTICANONICAL and (verdict.agreed or chains.age >= waited)
-            if stuck or asked:
-                return _equilibrate(MulticanonicalChains.learn(chains, energies, patience), request)
+        age = chains.age - born
+        split = age >= _COARSENING_SWEEPS and two_peaked(energies)
+        stuck = may_switch and split and not verdict.agreed
+        if stuck and not (asked or tested):
+            if free_trapped(chains, energies, most_sweeps=20 * wait):
+                return _equilibrate(chains, request, tested=True)
+            tested = True
+        if (age >= wait and stuck) or (may_switch and asked and (age >= wait or verdict.agreed)):
+            if crossing := MulticanonicalChains.learn(chains, energies, patience):
+                return _equilibrate(crossing, request)
+            break
         if verdict.agreed:
             # A phase that took long to leave can return as slowly, though the pilot missed it.
-            slowest = chains.age / _TIMES_IN_A_WARMUP if coexisted else 0
+            slowest = age / _TIMES_IN_A_WARMUP if coexisted else 0
             return chains, replace(verdict, tau=max(verdict.tau or 1, slowest))
         # Domain walls split the energies too, but they last only where clusters cannot act.
         coexisted |= split and chains.algorithm in _MIXTURES and not chains.hamiltonian.staggered
@@ -70,8 +79,8 @@ def _equilibrate(chains: Chains, request: Request) -> tuple[Chains, Verdict]:
             break
     raise SamplingError(
         f"at size {request.size} and temperature {chains.temperature:g}, chains that started hot "
-        f"and cold still disagree after {chains.age:,} {chains.algorithm} sweeps; use a smaller "
-        "size or another --algorithm, or set --warmup and --sweeps to sample regardless"
+        f"and cold still disagree after {patience:.2g} CPU seconds; use a smaller size or another "
+        "--algorithm, or set --warmup and --sweeps to sample regardless"
     )
 
 
@@ -103,6 +112,8 @@ def _draw(run: Run, request: Request) -> list[tuple[Series, Diagnostics]]:
         energy, order, spins = (array[:, *replica][: request.chains] for array in series)
         block = Series(energy, order, spins.reshape(*energy.shape, *shape))
         verdict = run.verdict or judge(block, chains.hot, run.spacing)
+        if chains.hamiltonian.is_frustrated_at(request.size):
+            order[:] = order_by_wavevector(spins, chains.hamiltonian, request.size)
         diagnostics = Diagnostics(
             algorithm=chains.algorithm,
             warmup=run.warmup,

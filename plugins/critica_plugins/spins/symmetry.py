@@ -4,10 +4,19 @@ import numpy as np
 
 from critica import Array, check_interrupt
 from critica_plugins.spins.hamiltonian import Hamiltonian
-from critica_plugins.spins.kernels.measuring import rename
+from critica_plugins.spins.kernels.transforming import move, rename
+from critica_plugins.spins.lattices import Lattice
 
-_PERIOD = 6  # Of any pattern on two or three sublattices.
 _BYTES_PER_SLICE = 2**24
+
+
+def _random_moves(lattice: Lattice, size: int, count: int, rng: np.random.Generator) -> Array:
+    """Translations and reflections, as [count, (shift, is reversed), one of three axes]."""
+    moves = rng.random((count, 2, 3))
+    moves[:, 0] *= size * (np.arange(3) < lattice.dimensions)
+    # The slanted lattices keep their bonds only if all axes are reversed together.
+    moves[:, 1] = 2 * (moves[:, 1] if len(lattice.steps) == lattice.dimensions else moves[:, 1, :1])
+    return moves.astype(int)
 
 
 def symmetrise(
@@ -28,11 +37,7 @@ def symmetrise(
         count = min(stride, draws - first)
         renamings = hamiltonian.random_symmetries(count * chains, for_states)
         rename(flat, first, renamings.reshape(count, chains, -1))
-        if hamiltonian.staggered:
-            # Translations and the inversion exchange the sublattices.
-            block = configurations[:, first : first + count]
-            moves = (for_sites.random((count, chains)).T * 2 * _PERIOD).astype(int)
-            for move in range(1, 2 * _PERIOD):
-                moved = np.roll(block[moves == move], move % _PERIOD, axis=1)
-                inverted = np.flip(moved, tuple(range(1, len(shape) + 1)))
-                block[moves == move] = inverted if move >= _PERIOD else moved
+        if hamiltonian.staggered:  # Only then can a ground state differ from its translations.
+            moves = _random_moves(hamiltonian.lattice, shape[0], count * chains, for_sites)
+            solid = configurations.reshape(chains, draws, *[*shape, 1, 1][:3])
+            move(solid, first, moves.reshape(count, chains, 2, 3), np.empty_like(solid[0, 0]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from critica import Array
 from critica_plugins.spins.kernels.acceptance import look_up, pair_level
-from critica_plugins.spins.kernels.compiling import kernel, routine
+from critica_plugins.spins.kernels.compiling import routine
 from critica_plugins.spins.kernels.tables import Energies, Grid
 from critica_plugins.spins.kernels.vectors import (
     LANES,
@@ -109,13 +109,3 @@ def record(spins: Array, grid: Grid, records: Records, chain: int, draw: int) ->
     configuration, own = records.configurations[chain, draw], spins[chain:]
     for site in range(np.uint64(len(configuration))):
         configuration[site] = own[grid.positions[site]]
-
-
-@kernel
-def rename(configurations: Array, first: int, renamings: Array) -> None:
-    """Rename the states of ``configurations[chain, first + i]`` by ``renamings[i, chain]``."""
-    for i in range(len(renamings)):
-        for chain in range(len(configurations)):
-            spins, names = configurations[chain, first + i], renamings[i, chain]
-            for site in range(np.uint64(len(spins))):
-                spins[site] = names[spins[site]]

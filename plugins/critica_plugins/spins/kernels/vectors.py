@@ -25,7 +25,7 @@ class VectorType(types.Type):
     def __init__(self, bits: int, count: int = LANES) -> None:
         self.bits, self.count = bits, count
         self.llvm = ir.VectorType(ir.IntType(bits), count)
-        types.Type.__init__(self, f"Vector{count}x{bits}")
+        super().__init__(f"Vector{count}x{bits}")
 
 
 @register_model(VectorType)
