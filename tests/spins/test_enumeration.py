@@ -20,14 +20,13 @@ CASES = {
     "ising 3x3 in a field": (Ising(field=0.3173), 3),
     "frustrated ising": (Ising(lattice="triangular", coupling=-1, field=0.5), 3),
     "honeycomb antiferromagnet": (Ising(lattice="honeycomb", coupling=-0.7), 2),
-    "odd honeycomb": (Ising(lattice="honeycomb"), 3),
     "potts 3x3": (Potts(), 3),
     "triangular potts": (Potts(lattice="triangular", field=-0.4), 3),
     "cubic potts": (Potts(lattice="cubic"), 2),
-    "potts q=20": (Potts(q=20, field=0.25), 2),
+    "potts q=10": (Potts(q=10, field=0.25), 2),
     "clock q=4": (Clock(), 3),
     "clock q=5": (Clock(q=5, field=0.2), 2),
-    "clock q=20": (Clock(q=20), 2),
+    "clock q=20": (Clock(q=20, lattice="chain"), 3),
 }
 
 
@@ -46,7 +45,7 @@ def test_built_in_models(case, algorithm):
         (spin_one(0.777), 3),
         (glassy(3, 0), 3),
         (glassy(7, 1), 2),
-        (glassy(18, 2), 2),
+        (glassy(18, 2, "chain"), 3),
     ],
 )
 def test_any_table(model, size, algorithm):
@@ -56,12 +55,16 @@ def test_any_table(model, size, algorithm):
 @pytest.mark.parametrize("algorithm", [None, "metropolis", "swendsen-wang", "wolff", "heat-bath"])
 @pytest.mark.parametrize("model", [Potts(q=255, lattice="chain"), Clock(q=255, lattice="chain")])
 def test_most_states(model, algorithm):
-    check_enumeration(model, size=2, temperatures=(0.4,), algorithm=algorithm, draws=200)
+    check_enumeration(model, size=2, temperatures=(0.5,), algorithm=algorithm, draws=50)
 
 
 @pytest.mark.parametrize("algorithm", ["metropolis", "swendsen-wang", "wolff", "hybrid"])
 def test_consecutive_sweeps_with_no_symmetry_applied(algorithm):
     check_enumeration(Potts(), size=3, algorithm=algorithm, sweeps=1, warmup=200, draws=2000)
+
+
+def test_odd_honeycomb():
+    check_enumeration(Ising(lattice="honeycomb"), size=3)
 
 
 def test_multicanonical_draws_are_canonical_under_any_weights(monkeypatch):

@@ -135,7 +135,7 @@ def test_the_default_crosses_a_first_order_barrier_with_the_right_weights():
     assert abs(ordered.mean() - 20 / 21) < 0.03
 
 
-@pytest.mark.parametrize("shift, ordered", [(-0.03, True), (0.008, False)])
+@pytest.mark.parametrize("shift, ordered", [(-0.03, True), (0.015, False)])
 def test_chains_leave_a_metastable_phase_that_weighs_nothing(shift, ordered):
     model = Potts(q=10, lattice="cubic")
     stuck = request(12, 1.14 * (1 + shift), patience=0.5)

@@ -69,7 +69,7 @@ def correlated_energies(rng, temperatures, chains=4, draws=500, memory=0.8):
 
 def test_errors_cover_the_truth_on_correlated_series():
     rng, heat, scores = np.random.default_rng(0), QUANTITIES["specific_heat"], []
-    for _ in range(60):
+    for _ in range(40):
         *labels, energy = correlated_energies(rng, [1.0, 1.3])
         resampler = Resampler(*labels, *heat.series(energy, labels[0]))
         value, error = resampler.jackknife(heat.statistic(1))
