@@ -89,6 +89,12 @@ def test_one_mapping_serves_files_that_lack_a_state(tmp_path):
     assert (critica.import_ensemble(tmp_path)["size_5"]["configuration"][:3] == 2).all()
 
 
+@pytest.mark.parametrize("shape", [(30, 25), (30, 5, 5)])
+def test_n_in_a_name_may_count_samples(shape, tmp_path):
+    np.save(tmp_path / "T1.5_N30.npy", np.arange(750).reshape(shape) % 2)
+    assert critica.import_ensemble(tmp_path)["size_5"]["configuration"].shape == (30, 5, 5)
+
+
 def test_each_file_is_a_chain(tmp_path):
     for run in (2, 10):
         np.save(tmp_path / f"T1.5_run{run}.npy", np.arange(25 * run).reshape(run, 5, 5) % 2)

@@ -50,8 +50,9 @@ def arrange(field: Field, clues: Clues) -> Arrangement:
     if clues.shape is None and field.lattice is not None:
         clues = replace(clues, shape=field.lattice, length=None)
     readings = list(_readings(field.shape, clues))
-    if not readings and clues.count is not None:
-        readings = list(_readings(field.shape, clues := replace(clues, count=None)))
+    if not readings or (clues.count == field.shape[0] and not clues.samples_last):
+        # N may count the samples instead.
+        readings += _readings(field.shape, replace(clues, count=None))
     if not readings:
         raise InputError(_misfit(field, clues))
     best = min(rank for rank, _ in readings)
