@@ -60,6 +60,17 @@ def figure_3(board):
         figure.savefig(OUTPUT / "trajectories.png")
 
 
+def reducers(board):
+    exact = 1 / math.log(1 + math.sqrt(3))
+    for name in ("pca", "svd", "mds", "isomap", "lle", "umap"):
+        gaps = critica.reduce(
+            "potts", parameters={"q": 3}, size=SIZE, reducer=name, seed=0
+        ).boundaries
+        measured = ", ".join(f"{low:.3f} to {high:.3f}" for low, high in gaps) or "one phase"
+        met = len(gaps) == 1 and gaps[0][0] < exact < gaps[0][1]
+        board.check(f"q = 3, {name}", f"two phases, either side of {exact:.4f}", measured, met)
+
+
 def outside_samples(board, data):
     with tempfile.TemporaryDirectory() as scratch:
         store = Path(scratch, "ising.zarr")
@@ -72,5 +83,6 @@ if __name__ == "__main__":
     board = Scoreboard()
     if data := data_directory():
         outside_samples(board, data)
+    reducers(board)
     figure_3(board)
     board.finish()

@@ -36,7 +36,8 @@ class Manifold(Reducer):
             return control[chosen], isometric[:, : self.components]
         with warnings.catch_warnings():
             # Ordered phases are separate clusters, which these methods join, with a warning.
-            warnings.filterwarnings("ignore", ".*(connected|sparsity structure|n_jobs value)")
+            warnings.filterwarnings("ignore", ".*(connected|sparsity structure)")
+            warnings.filterwarnings("ignore", "n_jobs value|compatibility_layout", module="umap")
             embedded = self._method(points, seed).fit_transform(isometric.astype(float))
         return control[chosen], embedded
 

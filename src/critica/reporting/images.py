@@ -24,7 +24,7 @@ def draw_snapshot(axes: Axes, snapshot: Snapshot, control_name: str) -> None:
         pixels, colours = pixels % math.tau, colours | {"vmin": 0, "vmax": math.tau}
     rows, columns = pixels.shape
     axes.imshow(pixels, interpolation="none", aspect=max(1, columns / rows / 3), **colours)
-    axes.set_title(f"{control_name} = {snapshot.control:.4g}", parse_math=False, fontsize=10)
+    axes.set_title(f"{control_name} = {snapshot.control:.4g}", parse_math=False, fontsize=9)
     axes.set_axis_off()
 
 

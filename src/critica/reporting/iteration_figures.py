@@ -13,7 +13,6 @@ from critica.reporting.style import Panel
 from critica.results.iteration import Images, Iteration
 
 SECTION = "Iteration"
-NETWORK_SECTION = "The trained network"
 
 
 def panels(iteration: Iteration) -> list[Panel]:
@@ -38,10 +37,10 @@ def network_panels(iteration: Iteration) -> list[Panel]:
         draw = partial(network, stack=stack, control_name=iteration.control_name)
         if stack.snapshot:
             caption = "A configuration, and the output of each first-layer filter."
-            found.append(Panel("outputs", NETWORK_SECTION, caption, draw, (9, 3.2)))
+            found.append(Panel("outputs", SECTION, caption, draw, (9, 3.2)))
         else:
             caption = f"Weights of {iteration.classifier} after training: red above zero."
-            found.append(Panel("weights", NETWORK_SECTION, caption, draw, (5.2, 3)))
+            found.append(Panel("weights", SECTION, caption, draw))
     return found
 
 

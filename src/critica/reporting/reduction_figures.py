@@ -22,7 +22,8 @@ def panels(reduction: Reduction) -> list[Panel]:
 
     if evidence.snapshots:
         caption = f"Configurations of size {size}, across the range."
-        add("configurations", caption, partial(configurations, reduction=reduction), size=(9, 2.3))
+        shape = (5.2, 3.7) if len(evidence.snapshots) <= 3 else (10, 2.3)
+        add("configurations", caption, partial(configurations, reduction=reduction), size=shape)
     if evidence.profile:
         caption = (
             f"The phases, shaded, as read from {reduction.reducer} at size {size}: the curve is "
@@ -33,7 +34,7 @@ def panels(reduction: Reduction) -> list[Panel]:
     clouds = [each for each in evidence.embeddings if not each.stacked]
     for each in curves:
         inset = clouds.pop() if clouds else None
-        caption = f"{each.reducer} of stacks of configurations"
+        caption = f"Stacks of configurations under {each.reducer}"
         caption += f", with {inset.reducer} in the inset." if inset else "."
         add("spectrum", caption, partial(spectrum, reduction=reduction, curves=each, inset=inset))
     for each in clouds:

@@ -12,7 +12,7 @@ _MOST_IMAGES = 32
 
 
 def inspect_learner(learner: Learner, training: TrainingSet, layout: Layout) -> IterationEvidence:
-    """Its verdict at each labelled value, its weights, and its outputs deep in each phase."""
+    """Its verdict at each labelled value, its weights, and its outputs in each phase."""
     verdicts = [
         Verdict(control=each.control, high_share=np.mean(learner.score(each.configurations) > 0.5))
         for phase in training.phases
@@ -22,9 +22,10 @@ def inspect_learner(learner: Learner, training: TrainingSet, layout: Layout) -> 
         Images(title=title, images=_planes(stack)) for title, stack in learner.weights().items()
     ]
     for phase in training.phases:
-        configuration = phase[0].configurations[0]
+        samples = phase[2 * len(phase) // 3]
+        configuration = samples.configurations[0]
         if (outputs := learner.outputs(configuration)) is not None:
-            shown = snapshot(configuration, phase[0].control, layout)
+            shown = snapshot(configuration, samples.control, layout)
             network.append(Images(title="Outputs", images=_planes(outputs), snapshot=shown))
     verdicts.sort(key=lambda verdict: verdict.control)
     return IterationEvidence(verdicts=verdicts, network=network)

@@ -34,6 +34,7 @@ ADAPTER = "sklearn"
 _MOST_ROUNDS = 100
 _MOST_ROLLBACKS = 6
 _PATIENCE = 3
+_FEWEST_SAMPLES = 8
 _BETTER_THAN_CHANCE = 0.75
 # The paper's margin is 0.2 at a transition near 1.
 _RELATIVE_REACH = 0.2
@@ -141,7 +142,7 @@ class Proposal:
         """A large network can learn a small set by heart, whatever its labels."""
         configurations, labels = self.training.held_out
         if not len(labels):
-            return True
+            return len(self.training.arrays()[1]) >= _FEWEST_SAMPLES
         right = (self.learner.score(configurations) > 0.5) == labels
         return bool(right.mean() >= _BETTER_THAN_CHANCE)
 
