@@ -37,6 +37,7 @@ _CORRECTION_TERMS = 6
 _RELATIVE_SIZES = np.array([SHIFT_PER_WIDTH, 1.0, 1.0])
 _SHAPE_SIZES = np.array([0.0003, 0.002, 0.01, 0.05, 0.25])
 _DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
+_LEAST_SHIFT = 0.08  # real curves always drift, even where all else is free of corrections
 _TIGHT = 0.03
 _MOST_TERMS = 24
 
@@ -177,6 +178,9 @@ class Ansatz:
         centre = np.concatenate([optimum[:SHIFT], np.zeros(DELTA - SHIFT), [np.log(delta)]])
         prior = np.tile(self._prior, (sizes.sum(), len(_SHAPE_SIZES), 1))
         prior[..., SHIFT:BEND] = CORRECTION_SIZES[sizes, None, None] * _RELATIVE_SIZES
+        # What is natural is the drift seen across the sizes, so a slow shift must be a large one.
+        drift = np.hypot(prior[..., SHIFT], _LEAST_SHIFT)
+        prior[..., SHIFT] = drift / max(1 - here.decay[-1], 0.25)
         prior[..., -1 - _CORRECTION_TERMS : -1] *= _SHAPE_SIZES[:, None] / 0.1
         forms = solve(
             np.hstack([jacobian, here.design]),

@@ -17,7 +17,7 @@ from critica.results.scaling import FitQuality
 
 # A correction falls as size^(−Δ/ν). Δ is near 1/2 for the 3D Ising class, 1 for analytic terms
 # and 2 for the 2D Ising class, and unlike ω it is the same whether size is a length or a volume.
-CORRECTION_EXPONENTS = np.array([0.42, 0.95, 2.0])
+CORRECTION_EXPONENTS = np.array([0.35, 0.85, 1.9])
 # How large a correction may be at the smallest size, relative to the leading term.
 CORRECTION_SIZES = np.array([0.005, 0.03, 0.1, 0.35])
 CORRECTION_ODDS = np.array([0.3, 0.3, 0.3, 0.1])

@@ -57,12 +57,12 @@ def scale_observed(
             while waiting and job.next_price() * _FEWEST_SAMPLES < share:
                 job.scan(waiting.pop(0))
                 job.focus(result)
-            job.sample(share)
+            job.sample(min(share, job.affordable(budget)))
             result = job.fit()
             advance(job.spent() - before)
             if _precise(result, precision):
                 return result
-            growth = min(_GROWTH, 1 + (budget - job.spent()) / (share * len(job.grids)))
+            growth = min(_GROWTH, job.affordable(budget) / share)
             late = time.process_time() + growth * (time.process_time() - began) > deadline
             if growth < 1.3 or late or job.spent() == before:
                 break
@@ -141,6 +141,11 @@ class _Job:
             affordable = int(np.clip(share / self.price(size), _SCAN_SAMPLES, _MOST_SAMPLES))
             self.counts[size] = max(self.counts[size], affordable)
             self.grids[size] = self.source.supply(size, grid, self.counts[size])
+
+    def affordable(self, budget: float) -> float:
+        """The largest share of each size that keeps the job within its budget."""
+        held = sum(count * self.price(size) for size, count in self.counts.items())
+        return (budget - self.spent() + held) / len(self.grids)
 
     def price(self, size: int) -> float:
         """The cost of one more sample at every point of a grid."""
