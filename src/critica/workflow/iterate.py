@@ -92,24 +92,13 @@ class Proposal:
         return None if moved else "undecided"
 
     def _label(self, phase: int, at_T_m: Samples, tolerance: float) -> bool:
-        """Step 3: move T_mm towards the boundary until the samples there share its phase."""
+        """Step 3: the first samples at T_mm that share T_m's phase become its boundary."""
         boundary, opposite = (self.training.boundaries[side] for side in (phase, 1 - phase))
-        T_mm = at_T_m.control
-        while abs(T_mm - boundary) > tolerance / 4:
-            at_T_mm = self.supply.nearest(
-                middle := (boundary + T_mm) / 2, (boundary, T_mm), then=(middle + opposite) / 2
-            )
-            if at_T_mm is None and T_mm != at_T_m.control:
-                break
-            # An ensemble may store nothing between; then T_m itself is the nearest value.
-            samples = at_T_mm or at_T_m
-            if self._recognise(samples) == phase:
-                self.training.add(samples, phase)
+        for at_T_mm in self.supply.halving(at_T_m, boundary, opposite, closest=tolerance / 4):
+            if self._recognise(at_T_mm) == phase:
+                self.training.add(at_T_mm, phase)
                 self._record("label")
                 return True
-            if at_T_mm is None:
-                break
-            T_mm = at_T_mm.control
         return False
 
     def _recognise(self, samples: Samples) -> int | None:

@@ -1,5 +1,6 @@
 """The samples that the iteration asks for, and the training set that it builds from them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +56,22 @@ class Supply:
         inside = inside[np.argsort(np.abs(stored[inside] - control), kind="stable")]
         needed = np.searchsorted(counts[inside].cumsum(), _FEWEST_SAMPLES_A_VERDICT) + 1
         return Samples(float(stored[inside[0]]), self._read(stored[inside[:needed]], self.count))
+
+    def halving(
+        self, at_T_m: Samples, boundary: float, opposite: float, closest: float
+    ) -> Iterator[Samples]:
+        """The samples at T_mm = (boundary + T_m)/2, then at (boundary + T_mm)/2, and so on."""
+        samples = at_T_m
+        while abs(samples.control - boundary) > closest:
+            T_mm = (boundary + samples.control) / 2
+            next_T_m = (T_mm + opposite) / 2
+            nearer = self.nearest(T_mm, (boundary, samples.control), then=next_T_m)
+            if nearer is None:
+                # An ensemble may store nothing between; then T_m itself is the nearest value.
+                if samples is at_T_m:
+                    yield at_T_m
+                return
+            yield (samples := nearer)
 
     def margins(
         self, boundaries: tuple[float, float], reach: float, limits: tuple[float, float]
