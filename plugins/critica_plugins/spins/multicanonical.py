@@ -18,9 +18,9 @@ from critica_plugins.spins.kernels.multicanonical import Walk, Weights, advance_
 from critica_plugins.spins.kernels.tables import Group
 from critica_plugins.spins.packing import allocate
 
-_BINS = 32
+_KNOTS = 32
 _CROSSINGS_PER_STAGE = 4
-_SETTLED = 1.0  # The change of ln w over a stage, in an average bin, at which learning ends.
+_SETTLED = 1.0  # The change of ln w over a stage, at an average knot, at which learning ends.
 _CROSSINGS_TO_TRUST = 24  # Before the chains can be said to know both phases,
 _NEGLIGIBLE = 0.01  # unless one has less weight than this.
 _LEAD = 8  # The draws by which a chain may run ahead of the others in its group.
@@ -53,15 +53,15 @@ class MulticanonicalChains(Chains):
         """Learn weights between the peaks of ``energies``; None if that outlasts ``patience``."""
         middle = (energies.min() + energies.max()) / 2
         low, high = energies[energies <= middle].mean(), energies[energies >= middle].mean()
-        # A bin must hold some energy that the lattice can have.
+        # Knots closer than the energy levels of the lattice could not all be visited.
         step = np.ptp(chains.hamiltonian.pair) * 2 / len(chains.grid.positions)
-        bins = int(min(_BINS, (high - low) / step)) if step else 0
-        if bins < 3:
-            return cls(chains, Weights(np.zeros(1), 0.0, 1.0, 0.0))
-        count, logarithm = len(chains.hot), np.zeros(bins)
+        knots = int(min(_KNOTS, (high - low) / step)) if step else 0
+        if knots < 3:
+            return cls(chains, Weights(np.zeros(2), 0.0, 1.0, 0.0))
+        count, logarithm = len(chains.hot), np.zeros(knots)
         stretch = max(16, len(chains.grid.positions) // 32)
-        gain = 2 * bins / (count * stretch)
-        self = cls(chains, Weights(logarithm, float(low), float(high - low) / (bins - 1), gain))
+        gain = 2 * knots / (count * stretch)
+        self = cls(chains, Weights(logarithm, float(low), float(high - low) / (knots - 1), gain))
         change = math.inf
         while change > _SETTLED:
             before = logarithm.mean()

@@ -20,12 +20,12 @@ from critica_plugins.spins.kernels.vectors import LANES, load, store
 
 
 class Weights(NamedTuple):
-    """ln w in bins of energy per site. The first and last bins are open-ended."""
+    """ln w at evenly spaced energies per site: linear between them, and level beyond."""
 
     logarithm: Array
     lowest: float
-    bin_width: float
-    gain: float  # What each visit takes from its bin, while the weights are being learned.
+    step: float
+    gain: float  # What each visit takes from ln w there, while the weights are being learned.
 
 
 class Walk(NamedTuple):
@@ -33,16 +33,25 @@ class Walk(NamedTuple):
 
     sweeps: Array  # [1]
     ticks: Array  # [chain]
-    last_end: Array  # [chain]: the end bin visited last
+    last_end: Array  # [chain]: the end of the range visited last
     crossings: Array  # [chain]
     energy: Array  # Room for [chain].
     saved: Array  # Room for the spins.
 
 
 @inline
-def _bin(weights: Weights, energy: float) -> int:
-    position = (energy - weights.lowest) / weights.bin_width
-    return int(min(max(position, 0.0), len(weights.logarithm) - 1.0))
+def _place(weights: Weights, energy: float) -> tuple[int, float]:
+    """The knot below an energy, and the share of the way to the next."""
+    last = len(weights.logarithm) - 1
+    position = min(max((energy - weights.lowest) / weights.step, 0.0), float(last))
+    knot = min(int(position), last - 1)
+    return knot, position - knot
+
+
+@inline
+def _log_weight(weights: Weights, energy: float) -> float:
+    knot, share = _place(weights, energy)
+    return float((1 - share) * weights.logarithm[knot] + share * weights.logarithm[knot + 1])
 
 
 @kernel
@@ -89,7 +98,7 @@ def advance_multicanonical(
             refused = 0
             for chain in range(chains):
                 old, new = walk.energy[chain], records.latest_energy[chain]
-                odds = math.exp(log_w[_bin(weights, new)] - log_w[_bin(weights, old)])
+                odds = math.exp(_log_weight(weights, new) - _log_weight(weights, old))
                 if walk.ticks[chain] < limit and uniform(group.rng) < odds:
                     walk.energy[chain] = new
                 else:
@@ -97,15 +106,20 @@ def advance_multicanonical(
             exchange(spins, walk.saved, grid, refused)
         walk.sweeps[0] += 1
         for chain in range(chains):
-            here = _bin(weights, walk.energy[chain])
-            if here == 0 or here == len(log_w) - 1:
-                walk.crossings[chain] += walk.last_end[chain] == len(log_w) - 1 - here
-                walk.last_end[chain] = here
+            energy = walk.energy[chain]
+            knot, share = _place(weights, energy)
+            nearest = knot + int(share > 0.5)
+            if nearest == 0 or nearest == len(log_w) - 1:
+                walk.crossings[chain] += walk.last_end[chain] == len(log_w) - 1 - nearest
+                walk.last_end[chain] = nearest
             if weights.gain:
-                log_w[here] -= weights.gain
-            elif walk.ticks[chain] < limit and uniform(group.rng) < math.exp(-log_w[here]):
+                log_w[knot] -= (1 - share) * weights.gain
+                log_w[knot + 1] -= share * weights.gain
+                continue
+            ticks = uniform(group.rng) < math.exp(-_log_weight(weights, energy))
+            if ticks and walk.ticks[chain] < limit:
                 walk.ticks[chain] += 1
                 if walk.ticks[chain] % spacing == 0:
-                    records.latest_energy[chain] = walk.energy[chain]
+                    records.latest_energy[chain] = energy
                     record(spins, grid, records, chain, walk.ticks[chain] // spacing - 1)
     return budget
