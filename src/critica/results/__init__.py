@@ -3,7 +3,10 @@
 from critica.results.base import Record, Result
 from critica.results.diagnostics import Diagnostics
 from critica.results.findings import Findings
+from critica.results.importing import Imported
+from critica.results.inventory import Inventory
 from critica.results.iteration import Iteration
+from critica.results.plugins import Plugins
 from critica.results.reduction import Reduction
 from critica.results.scaling import Scaling
 from critica.results.transition import Estimate, SizeEstimate, Transition
@@ -12,7 +15,10 @@ __all__ = [
     "Diagnostics",
     "Estimate",
     "Findings",
+    "Imported",
+    "Inventory",
     "Iteration",
+    "Plugins",
     "Record",
     "Reduction",
     "Result",
