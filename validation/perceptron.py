@@ -11,9 +11,10 @@ import critica
 from critica_plugins.perceptron import continuous
 from critica_plugins.perceptron.counting import storable_fraction
 
-ROOT = Path(__file__).parents[1]
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.separability import separable
+
+ROOT = Path(__file__).parents[1]
 
 # The magnitudes that eqs. (5) and (6) of the perceptron paper fit; the shift itself is negative.
 PUBLISHED = {

@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from support.separability import binary_capacity, separable
 
 from critica import InputError, Request
 from critica_plugins.perceptron import Perceptron, binary, continuous
+from support.separability import binary_capacity, separable
 
 
 def curve(model, size, loads, draws=1, seed=0):

@@ -17,7 +17,7 @@ SIZES = [[8, 16, 32, 64], [8, 12, 16, 24, 32, 48], [16, 32, 64, 128, 256], [10, 
 
 
 def table(function, sizes, controls, noise=0.0, seed=0):
-    """``function(size, control)`` with normal noise; ``controls`` is a grid or gives one by size."""
+    """``function(size, control)`` with normal noise; ``controls`` is a grid, or one by size."""
     grids = [controls(size) if callable(controls) else controls for size in sizes]
     size = np.repeat(np.asarray(sizes, float), [len(grid) for grid in grids])
     control = np.concatenate(grids)

@@ -39,7 +39,9 @@ class Shift(Estimator):
         return estimate(curves, guidance)
 
     def suitability(self, curves: Curves) -> float:
-        return 0.5
+        from critica_plugins.estimators.shift import outruns_rounding
+
+        return 0.9 if _count_curves(curves) >= 4 and outruns_rounding(curves) else 0.5
 
 
 def _count_curves(curves: Curves) -> int:

@@ -160,8 +160,8 @@ def reciprocal(estimate: Estimate) -> Estimate:
     return Estimate(value=1 / value, error=error / (value * max(value - error, value / 2)))
 
 
-def covering(estimate: Estimate, rival: Estimate) -> Estimate:
-    """One estimate for two answers that are equally plausible."""
-    mean = np.array([[estimate.value], [rival.value]])
-    centre, variance = mix(np.full(2, 0.5), mean, np.array([[estimate.error], [rival.error]]) ** 2)
-    return Estimate(value=centre[0], error=np.sqrt(variance[0]))
+def covering(*answers: Estimate) -> Estimate:
+    """One estimate for answers that are equally plausible."""
+    mean, error = np.array([[each.value, each.error] for each in answers]).T
+    centre = mean.mean()
+    return Estimate(value=centre, error=np.sqrt(np.mean(error**2 + (mean - centre) ** 2)))

@@ -4,10 +4,12 @@ A global search gives a start, pilot fits refine it, and the answer is the avera
 windows, smallest sizes and correction forms. Rival forms then test the power law.
 """
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from critica.contracts import Curves, Guidance
-from critica.results import Estimate, Scaling, Transition
+from critica.results import Estimate, Scaling, SizeEstimate, Transition
 from critica.results.scaling import ScalingEvidence
 from critica_plugins.estimators import crossing, separation
 from critica_plugins.estimators.averaging import covering, reciprocal
@@ -15,7 +17,7 @@ from critica_plugins.estimators.inputs import as_sharpening, check_guidance, smo
 from critica_plugins.estimators.landmarks import landmarks
 from critica_plugins.estimators.rivals import essential_singularity, logarithm
 from critica_plugins.estimators.search import search, spaced
-from critica_plugins.estimators.shift import exponents_about
+from critica_plugins.estimators.shift import exponents_about, logarithmic_drift
 from critica_plugins.estimators.smoothing import Smooth
 from critica_plugins.estimators.survey import Collapsed, Survey
 
@@ -29,7 +31,18 @@ _LOGARITHM = (
     "A logarithm of the size fits the amplitude as well as a power law. "
     "No κ is given, and the other errors cover both."
 )
-_POOR = "The curves do not collapse within their errors (χ² is {:.0f} times too large)"
+_POOR = "The curves do not collapse (χ² is {:.0f} times too large), so the power law is in doubt."
+_BY_CROSSINGS = "The curves do not collapse; the critical point is that of the crossings."
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    """No transition if ``point`` is None. ``doubts`` make it a candidate; ``remarks`` do not."""
+
+    point: Estimate | None
+    exponents: dict[str, Estimate] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
 
 def estimate(curves: Curves, guidance: Guidance) -> Scaling:
@@ -37,66 +50,52 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     smooths = smooth_curves("collapse", curves, guidance, fewest=2)
     if len(smooths) < 2:
         return Scaling(warnings=[_NO_SHARPENING])
-    held = as_sharpening(guidance.fixed)
-    rng = np.random.default_rng(guidance.seed)
+    held, rng = as_sharpening(guidance.fixed), np.random.default_rng(guidance.seed)
     crossed = separation.parting(spaced(smooths))
-    fit = _fit(smooths, held, as_sharpening(guidance.start), crossed)
-    dimensionless = fit.kappa == Estimate(value=0, error=0)
-    merges = dimensionless and crossed < separation.SUGGESTIVE
-    if merges and "kappa" in held:
+    if held.get("kappa") == 0 and crossed < separation.SUGGESTIVE:
         return Scaling(warnings=[separation.ONLY_MERGE])
 
-    crossings = crossing.extrapolate(smooths, held, rng) if dimensionless and not merges else None
-    point, exponents, warnings = fit.point, _exponents(fit, held, dimensionless), []
-    sharpens = fit.sharpening.value > max(2 * fit.sharpening.error, 0.1)
-    inside = separation.inside(point, smooths)
-    poor = fit.is_poor
-    doubts = [separation.FEW_SIZES] if len(smooths) < 3 else []
+    fit = _fit(smooths, held, as_sharpening(guidance.start), crossed)
+    dimensionless = fit.kappa == Estimate(value=0, error=0)
+    sizes = landmarks(smooths, dimensionless, rng)
+    verdict, crossings, significance = _by_collapse(fit, smooths), None, crossed
+    if dimensionless and crossed >= separation.SUGGESTIVE:
+        crossings = crossing.extrapolate(smooths, held, rng)
+        if crossings and (verdict.point is None or fit.is_poor):
+            verdict = _by_crossings(crossings, smooths) or verdict
+    elif verdict.point:
+        scaled = separation.parting(spaced(smooths), fit.kappa.value, fit.kappa.error)
+        significance = max(crossed, scaled)
+        if crossed < 2 * separation.CONVINCING:
+            verdict = _against_bkt(fit, smooths, sizes if dimensionless else []) or verdict
+        if _BKT not in verdict.doubts and significance < separation.SUGGESTIVE:
+            verdict = _Verdict(None, remarks=(separation.ONLY_MERGE,))
+        elif verdict.exponents:
+            verdict = _against_logarithm(fit) or verdict
+    if verdict.point is None:
+        return Scaling(warnings=list(verdict.remarks))
 
-    converge = crossings is not None and len(crossings.trace.x) >= min(2, len(smooths) - 1)
-    if crossings and converge and (poor or not sharpens or not inside):
-        # Crossings converge whatever the shapes do, as at a first-order transition.
-        point, exponents = crossings.point, {}
-        sharpens = crossings.sharpening.value > max(2 * crossings.sharpening.error, 0.25)
-        inside = separation.inside(point, smooths)
-        warnings.append("The curves do not collapse; the critical point is that of the crossings.")
-    elif poor:
-        doubts.append(_POOR.format(fit.excess) + ", so the power law is in doubt.")
-    if not sharpens or not inside:
-        return Scaling(warnings=[_OUTSIDE if sharpens else _NO_SHARPENING], quality=fit.quality)
-
-    significance = crossed
-    if merges or not dimensionless:
-        significance = separation.parting(spaced(smooths), fit.kappa.value, fit.kappa.error)
-        if "sharpening" not in held and (rival := essential_singularity(fit)):
-            point, exponents = covering(point, rival), {}
-            if not separation.inside(point, smooths, margin=3):
-                return Scaling(warnings=[separation.ONLY_MERGE], quality=fit.quality)
-            doubts.append(_BKT)
-        elif significance < separation.SUGGESTIVE:
-            return Scaling(warnings=[separation.ONLY_MERGE], quality=fit.quality)
-        elif "kappa" not in held and (rivals := logarithm(fit)):
-            point = covering(point, rivals[0])
-            exponents = {"nu": reciprocal(covering(fit.sharpening, rivals[1]))}
-            doubts.append(_LOGARITHM)
+    doubts = [*verdict.doubts, *[separation.FEW_SIZES] * (len(smooths) < 3)]
     if not doubts and significance < separation.CONVINCING:
         doubts.append(separation.WEAK)
-
-    sizes = landmarks(smooths, dimensionless, rng)
+    exponents = verdict.exponents
     if "nu" in exponents:
-        exponents |= exponents_about(sizes, point, fit.sharpening)
+        exponents = exponents | exponents_about(sizes, verdict.point, fit.sharpening)
     transition = Transition(
         status="candidate" if doubts else "confirmed",
-        critical_point=point,
+        critical_point=verdict.point,
         exponents=exponents,
         sizes=sizes,
     )
     collapsed, function = fit.traces()
     evidence = ScalingEvidence(
-        collapsed=collapsed, scaling_function=function, crossings=crossings and crossings.trace
+        collapsed=collapsed,
+        scaling_function=function,
+        crossings=crossings.trace if crossings else None,
     )
+    warnings = [*verdict.remarks, *doubts]
     return Scaling(
-        transitions=[transition], warnings=warnings + doubts, quality=fit.quality, evidence=evidence
+        transitions=[transition], warnings=warnings, quality=fit.quality, evidence=evidence
     )
 
 
@@ -104,7 +103,7 @@ def _fit(
     smooths: list[Smooth], held: dict[str, float], start: dict[str, float], crossed: float
 ) -> Collapsed:
     """Hold κ at 0 if the curves call for it: a dimensionless quantity gives tighter errors."""
-    fit = Survey.begin(smooths, held, search(smooths, start | held)).average()
+    fit = Survey.begin(smooths, held, search(smooths, held, start)).average()
     if "kappa" in held:
         return fit
     # The odds of κ = 0 against a κ spread over a range of about one.
@@ -120,10 +119,43 @@ def _fit(
     return fit
 
 
-def _exponents(fit: Collapsed, held: dict[str, float], dimensionless: bool) -> dict[str, Estimate]:
-    exponents = {}
-    if fit.sharpening.value > 3 * fit.sharpening.error:
-        exponents["nu"] = reciprocal(fit.sharpening)
-    if not dimensionless:
+def _by_collapse(fit: Collapsed, smooths: list[Smooth]) -> _Verdict:
+    sharpening = fit.sharpening
+    if sharpening.value < max(2 * sharpening.error, 0.1):
+        return _Verdict(None, remarks=(_NO_SHARPENING,))
+    if not separation.inside(fit.point, smooths):
+        return _Verdict(None, remarks=(_OUTSIDE,))
+    exponents = {"nu": reciprocal(sharpening)} if sharpening.value > 3 * sharpening.error else {}
+    if fit.kappa != Estimate(value=0, error=0):
         exponents["kappa"] = fit.kappa
-    return exponents
+    return _Verdict(fit.point, exponents, (_POOR.format(fit.excess),) * fit.is_poor)
+
+
+def _by_crossings(crossings: crossing.Crossings, smooths: list[Smooth]) -> _Verdict | None:
+    """Crossings converge whatever the shapes do, as at a first-order transition."""
+    enough = len(crossings.trace.x) >= min(2, len(smooths) - 1)
+    sharpens = crossings.sharpening.value > max(2 * crossings.sharpening.error, 0.25)
+    if enough and sharpens and separation.inside(crossings.point, smooths):
+        return _Verdict(crossings.point, remarks=(_BY_CROSSINGS,))
+    return None
+
+
+def _against_bkt(
+    fit: Collapsed, smooths: list[Smooth], merging: list[SizeEstimate]
+) -> _Verdict | None:
+    """``merging`` has the pseudo-critical points of dimensionless curves that do not cross."""
+    if not (rivals := essential_singularity(fit)):
+        return None
+    point = covering(fit.point, *rivals)
+    # A crossover's points drift on logarithmically, out of the range.
+    escapes = len(merging) > 2 and not separation.inside(logarithmic_drift(merging)[0], smooths)
+    if escapes or not separation.inside(point, smooths, margin=3):
+        return _Verdict(None, remarks=(separation.ONLY_MERGE,))
+    return _Verdict(point, doubts=(_BKT,))
+
+
+def _against_logarithm(fit: Collapsed) -> _Verdict | None:
+    if not (rival := logarithm(fit)):
+        return None
+    nu = reciprocal(covering(fit.sharpening, rival[1]))
+    return _Verdict(covering(fit.point, rival[0]), {"nu": nu}, (_LOGARITHM,))

@@ -74,7 +74,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
 
 def _amplitude_exponent(smooths: list[Smooth]) -> Estimate | None:
     """κ, if a good collapse shows that it is not 0."""
-    fit = Survey.begin(smooths, {}, search(smooths, {})).average()
+    fit = Survey.begin(smooths, {}, search(smooths, {}, {})).average()
     clear = abs(fit.kappa.value) > max(3 * fit.kappa.error, 0.05)
     return fit.kappa if clear and not fit.is_poor else None
 
@@ -151,4 +151,4 @@ def _cross(
 
 def _covariance(draws: Floats) -> Floats:
     covariance = np.atleast_2d(np.cov(draws))
-    return covariance + np.diag(0.05 * np.diag(covariance) + 1e-12)
+    return np.asarray(covariance + np.diag(0.05 * np.diag(covariance) + 1e-12))

@@ -141,7 +141,7 @@ def _grid(
         design = _design(depth, noise, np.exp(np.atleast_1d(logs)), delta)
         return -solve(design, target / noise, prior).log_evidence
 
-    logs = np.linspace(*np.log(_EXPONENT_RANGE), 80)
+    logs = np.log(np.geomspace(*_EXPONENT_RANGE, 80))
     costs = cost(logs)
     if np.sum(costs < costs.min() + 4) < 5:
         near, step = logs[np.argmin(costs)], logs[1] - logs[0]

@@ -17,8 +17,8 @@ def check_guidance(estimator: str, guidance: Guidance, parameters: Sequence[str]
                 f"{estimator} has no parameter {name!r}; "
                 f"its parameters are: {', '.join(parameters)}"
             )
-        if name in _POSITIVE and not 0.1 <= value <= 20:
-            raise InputError(f"{name} must lie between 0.1 and 20, not {value:g}")
+        if name in _POSITIVE and not 0.1 <= value <= 9:
+            raise InputError(f"{name} must lie between 0.1 and 9, not {value:g}")
 
 
 def as_sharpening(values: Mapping[str, float]) -> dict[str, float]:

@@ -15,12 +15,13 @@ _BKT_KAPPAS = ((-0.25, 0.0), (1.7, 2.0), (0.9, 1.0), (-1.1, -1.0))
 _MARGIN = 3.0  # the logarithm of the odds at which a rival is dismissed
 
 
-def essential_singularity(power_law: Collapsed) -> Estimate | None:
-    """The critical point if ξ ~ exp(b/√t), so that curves sharpen as ln²(L/L₀)."""
+def essential_singularity(power_law: Collapsed) -> list[Estimate]:
+    """The critical points if ξ ~ exp(b/√t), so that curves sharpen as ln²(L/L₀)."""
     kappa = power_law.kappa
     margin = 2 * kappa.error + 0.03
-    if not any(low - margin < kappa.value < high + margin for low, high in _BKT_KAPPAS):
-        return None
+    possible = any(low - margin < kappa.value < high + margin for low, high in _BKT_KAPPAS)
+    if not possible or not power_law.leading.free[SHARPENING]:
+        return []
     ansatz, rows = power_law.leading, power_law.leading.rows
     smallest = power_law.units.size * np.exp(rows.log_smallest)
     start = power_law.parameters.copy()
@@ -39,16 +40,15 @@ def essential_singularity(power_law: Collapsed) -> Estimate | None:
         free = (ansatz.free[POINT], False, ansatz.free[KAPPA])
         fits.append(replace(ansatz, rows=logarithmic, free=free).average(start)[0])
     if not fits:
-        return None
-    best, own = max(fits, key=lambda fit: fit.log_evidence), ansatz.average(power_law.parameters)[0]
-    if best.log_evidence < own.log_evidence - _MARGIN * max(1, own.misfit):
-        return None
-    return power_law.units.point(_estimate(best, POINT))
+        return []
+    own, _ = ansatz.average(power_law.parameters)
+    least = own.log_evidence - _MARGIN * max(1, own.misfit)
+    return [power_law.units.point(_estimate(f, POINT)) for f in fits if f.log_evidence > least]
 
 
 def logarithm(power_law: Collapsed) -> tuple[Estimate, Estimate] | None:
     """The critical point and 1/ν if value = A·ln L + F(x), as for the 2D Ising specific heat."""
-    if not power_law.kappa.error < power_law.kappa.value < 0.6:
+    if not 0 < power_law.kappa.error < power_law.kappa.value < 0.6:
         return None
     ansatz, start = power_law.leading, power_law.parameters.copy()
     start[KAPPA:] = 0

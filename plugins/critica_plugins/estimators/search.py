@@ -33,10 +33,11 @@ def spaced(smooths: list[Smooth], most: int = 6) -> list[Smooth]:
     return [smooths[rows[np.argmin(noise[rows].round(2))]] for rows in members]
 
 
-def search(smooths: list[Smooth], held: Mapping[str, float]) -> Guess:
+def search(smooths: list[Smooth], held: Mapping[str, float], start: Mapping[str, float]) -> Guess:
     """Find the rescaling that best maps the steep part of each curve onto the next size's.
 
-    ``held`` gives values for any of the fields of `Guess`.
+    ``held`` gives values for any of the fields of `Guess`. ``start`` only settles a choice
+    between rescalings that are about as good, so that a poor one does no harm.
     """
     chosen = spaced(smooths)
     points = _candidate_points(chosen)
@@ -68,6 +69,10 @@ def search(smooths: list[Smooth], held: Mapping[str, float]) -> Guess:
         overlap = inside.mean(axis=-1)
         shared = np.mean(inside * np.minimum(miss, 4), axis=-1) + 1e-5
         cost += weight * np.where(overlap > 0.25, shared / np.maximum(overlap, 0.25) ** 3, 10)
+    grids = {"critical_point": points[:, None], "sharpening": sharpenings, "kappa": kappa}
+    for name, value in start.items():
+        distance = (grids[name] - value) / (0.1 * np.ptp(grids[name]) + 1e-300)
+        cost *= 3 - 2 / np.hypot(1, distance)
     row, column = np.unravel_index(np.argmin(cost), cost.shape)
     return Guess(float(points[row]), float(sharpenings[column]), float(kappa[row, column]))
 
@@ -84,4 +89,4 @@ def _trust(smooths: list[Smooth]) -> Floats:
     """Larger sizes count more, having smaller corrections, unless they are mostly noise."""
     noise = np.array([each.noise for each in smooths])
     weight: Floats = np.arange(1, len(smooths)) / (0.03**2 + noise[1:] ** 2 + noise[:-1] ** 2)
-    return weight / weight.sum()
+    return np.asarray(weight / weight.sum())

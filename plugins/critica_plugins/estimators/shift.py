@@ -1,5 +1,6 @@
 """The limit of the pseudo-critical points, which shift as L^(−λ) and narrow as L^(−θ)."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,6 +17,7 @@ from critica_plugins.estimators.extrapolation import (
 )
 from critica_plugins.estimators.inputs import check_guidance, smooth_curves
 from critica_plugins.estimators.landmarks import landmarks
+from critica_plugins.estimators.noise import split_by_size
 from critica_plugins.estimators.search import search, spaced
 from critica_plugins.estimators.smoothing import Smooth
 
@@ -37,7 +39,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     crosses = (
         len(smooths) > 1
         and separation.parting(spaced(smooths)) > separation.CONVINCING
-        and abs(search(smooths, {}).kappa) < 0.1
+        and abs(search(smooths, {}, {}).kappa) < 0.1
     )
     rng = np.random.default_rng(guidance.seed)
     sizes = landmarks(smooths, crosses, rng) if smooths else []
@@ -69,6 +71,24 @@ def exponents_about(
             if -2 < tension < (np.inf if name == "shift" else 3):
                 exponents[name] = each
     return exponents
+
+
+def logarithmic_drift(sizes: list[SizeEstimate]) -> tuple[Estimate, float]:
+    return logarithmic_limit(*_points(sizes))
+
+
+def outruns_rounding(curves: Curves) -> bool:
+    """Whether λ < θ: the curves then drift by ever more widths, and no collapse exists."""
+    if len(split_by_size(curves)) < 4:
+        return False
+    smooths = smooth_curves("shift", curves, Guidance(), fewest=1)
+    if len(smooths) < 4 or separation.parting(spaced(smooths)) > separation.SUGGESTIVE:
+        return False
+    for found in estimate(curves, Guidance()).transitions:
+        shift, rounding = found.exponents.get("shift"), found.exponents.get("rounding")
+        if found.status == "confirmed" and shift and rounding:
+            return rounding.value - shift.value > 0.1 + 2 * math.hypot(rounding.error, shift.error)
+    return False
 
 
 def _determined(exponent: Estimate) -> bool:
@@ -147,7 +167,7 @@ def _extrapolate(
     margin = 0.0
     # A logarithm can only imitate a slow power.
     if not (parts or fixed) and shift.value < 0.9:
-        rival, chi_squared = logarithmic_limit(*_points(sizes))
+        rival, chi_squared = logarithmic_drift(sizes)
         if chi_squared < (len(sizes) + 4) * limit.misfit:
             point, margin = covering(point, rival), 2.0
             warnings.append(_LOGARITHMIC)

@@ -39,8 +39,9 @@ class Warp:
         """Points that are evenly spaced once mapped, over the whole range or a part of it."""
         scale = 1.5 * self.width
         ends = np.array([self.low if low is None else low, self.high if high is None else high])
-        angles = np.linspace(*np.arctan((ends - self.centre) / scale), count)
-        return np.clip(self.centre + scale * np.tan(angles), *ends)
+        first, last = np.arctan((ends - self.centre) / scale)
+        points: Floats = self.centre + scale * np.tan(np.linspace(first, last, count))
+        return points.clip(ends[0], ends[1])
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,8 @@ def _relevance(curve: Curve, other: Curve) -> Floats:
         return np.ones(len(excess) - 1)
     excess = np.interp(curve.control, curve.control[shared], excess[shared])
     hull = np.minimum(np.maximum.accumulate(excess), np.maximum.accumulate(excess[::-1])[::-1])
-    return np.clip(np.maximum(hull[1:], hull[:-1]) / (0.05 * hull.max()), 0.003, 1)
+    relevance: Floats = np.maximum(hull[1:], hull[:-1]) / (0.05 * hull.max())
+    return relevance.clip(0.003, 1)
 
 
 def _smooth(curve: Curve, relevance: Floats) -> Smooth:

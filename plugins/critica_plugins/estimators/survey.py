@@ -56,7 +56,7 @@ class Collapsed:
 
     @property
     def is_poor(self) -> bool:
-        return self.excess > 3
+        return bool(self.excess > 3)
 
     def traces(self) -> tuple[list[Trace], Trace]:
         """The leading fit's rows with their corrections removed, and its scaling function."""

@@ -39,7 +39,7 @@ def capacity(patterns: Floats) -> int:
 def _search(
     patterns: Floats, losses: Array, first: Array, prefix: int, fixed: int, best: int
 ) -> int:
-    """Improve on ``best`` among the weights whose first ``fixed`` signs are the bits of ``prefix``."""
+    """Improve on ``best`` among weights whose first ``fixed`` signs are ``prefix``'s bits."""
     count, inputs = patterns.shape
     slack = np.empty((inputs + 1, LANES), np.int16)
     choice = np.zeros(inputs + 1, np.int64)

@@ -8,7 +8,7 @@ import critica
 
 
 class TwoSat(critica.IndependentModel):
-    """Random 2-SAT. A formula is satisfiable unless some literal and its negation imply each other."""
+    """A formula is satisfiable unless some literal and its negation imply each other."""
 
     name: ClassVar[str] = "2-sat"
     control_name: ClassVar[str] = "clauses per variable"

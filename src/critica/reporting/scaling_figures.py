@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
+from critica.contracts import Floats
 from critica.reporting import style
 from critica.reporting.style import Panel
 from critica.results import Estimate, Scaling
@@ -127,7 +129,7 @@ def _draw(plot: Callable[[Axes, Scaling], None], scaling: Scaling, axes: Axes) -
     plot(axes, scaling)
 
 
-def _plot_sizes(axes: Axes, scaling: Scaling, traces: list[Trace], **line: object) -> None:
+def _plot_sizes(axes: Axes, scaling: Scaling, traces: list[Trace], **line: Any) -> None:
     styles = style.size_styles(trace.size or 0 for trace in scaling.evidence.curves)
     step = -(-len(traces) // _MOST_LABELS)
     for index, trace in enumerate(traces):
@@ -137,7 +139,7 @@ def _plot_sizes(axes: Axes, scaling: Scaling, traces: list[Trace], **line: objec
     style.legend(axes, title="size")
 
 
-def _plot_estimates(axes: Axes, x: np.ndarray, estimates: Sequence[Estimate]) -> None:
+def _plot_estimates(axes: Axes, x: Floats, estimates: Sequence[Estimate]) -> None:
     values, errors = [each.value for each in estimates], [each.error for each in estimates]
     axes.errorbar(x, values, errors, color=style.BLUE, fmt="o")
 

@@ -15,7 +15,7 @@ _PREFERRED = "binder_cumulant"
 
 
 def quantities(dataset: xr.Dataset) -> dict[str, Quantity]:
-    """What can be scaled, the default first: the mean of any observable, or what derives from it."""
+    """What can be scaled, the default first: an observable's mean, or what derives from it."""
     stored = {
         str(name): Quantity(str(name), (1,), lambda sites, mean: mean)
         for name, array in dataset.data_vars.items()

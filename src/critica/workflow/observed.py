@@ -163,9 +163,7 @@ class _Job:
 
     def fit(self) -> Scaling:
         curves = self._curves(sorted(self.grids))
-        return scale_curves(
-            curves, None, Guidance(seed=self.seed), bound=getattr(self.source, "bound", False)
-        )
+        return scale_curves(curves, None, Guidance(seed=self.seed), bound=self.source.bound)
 
     def _curves(self, sizes: list[int]) -> Curves:
         return measure_curves(self.source, {s: self.grids[s] for s in sizes}, None, self.seed)

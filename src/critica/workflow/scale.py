@@ -90,7 +90,7 @@ def scale_stored(
 
     controls = {size: source.controls(size) for size in sizes}
     curves = measure_curves(source, controls, observable, guidance.seed)
-    return scale_curves(curves, estimator, guidance, bound=getattr(source, "bound", False))
+    return scale_curves(curves, estimator, guidance, bound=source.bound)
 
 
 def scale_curves(
@@ -101,9 +101,11 @@ def scale_curves(
     ``bound`` says that the curves only bound the true ones from above.
     """
     curves, warnings = _usable_rows(curves)
-    chosen = _best_suited(curves) if estimator is None else registry.resolve(Estimator, estimator)
     # The matrices are small, so BLAS threads would only wait on each other.
     with threadpool_limits(1, "blas"):
+        chosen = (
+            _best_suited(curves) if estimator is None else registry.resolve(Estimator, estimator)
+        )
         result = chosen.estimate(curves, guidance or Guidance())
     return result.model_copy(
         update={
@@ -170,10 +172,10 @@ def _read(subject: Any, observable: str | None) -> Curves:
 
 def _best_suited(curves: Curves) -> Estimator:
     estimators = [plugin() for plugin in registry.available(Estimator).values() if _ready(plugin)]
-    best = max(estimators, key=lambda each: each.suitability(curves), default=None)
-    if best is None or best.suitability(curves) <= 0:
+    scores = [each.suitability(curves) for each in estimators]
+    if max(scores, default=0) <= 0:
         raise InputError("no installed estimator suits these curves; name one with --estimator")
-    return best
+    return estimators[int(np.argmax(scores))]
 
 
 def _ready(plugin: type[Estimator]) -> bool:
