@@ -4,6 +4,7 @@ import errno
 import json
 import shutil
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import fsspec
@@ -114,6 +115,15 @@ def test_other_sweeps_are_not_silently_ignored(tmp_path):
     sample(tmp_path / "s", "ising", warmup=2, **options)
     with pytest.raises(StoreError, match="with warmup 2"):
         sample(tmp_path / "s", "ising", warmup=50, **options)
+
+
+def test_a_model_that_cannot_resume_never_repeats_a_block(small_pieces):
+    class Forgetful(Coins):
+        def sample(self, request):
+            return replace(super().sample(request), state=None)
+
+    rows = sample(None, Forgetful, sizes=60)["size_60"]["configuration"].values
+    assert len(np.unique(rows, axis=0)) == 24
 
 
 def test_an_edited_model_is_another_model(tmp_path):

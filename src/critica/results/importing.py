@@ -1,7 +1,5 @@
 """What an import understood of the user's files."""
 
-from pydantic import Field
-
 from critica.results.base import Record, Result
 
 
@@ -28,14 +26,14 @@ class ImportedSize(Record):
 
 
 class Imported(Result):
-    """``states`` lists the value in the files behind each state; it is None for real values."""
+    """What an import understood. ``states`` has the value behind each state, or is None."""
 
     sources: int
     control_name: str
     states: list[float] | None
     values: str
     sizes: list[ImportedSize]
-    notes: list[str] = Field(default_factory=list)
+    notes: list[str] = []
 
     def describe(self) -> str:
         sources = f"{self.sources} source{'s' * (self.sources != 1)}"

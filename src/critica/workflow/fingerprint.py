@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+import numpy as np
+
 from critica.contracts import Model
 
 _LOCAL_MODULES = ("__main__", "critica_local_plugin")
@@ -36,6 +38,8 @@ def _words(item: Any, seen: set[CodeType]) -> Iterator[str]:
         yield from _code_words(item.__code__, item.__globals__, seen)
     elif isinstance(item, int | float | str):
         yield repr(item)
+    elif isinstance(item, np.ndarray) and not item.dtype.hasobject:
+        yield hashlib.sha256(item.tobytes()).hexdigest()
     elif isinstance(item, tuple):
         yield from (word for part in item for word in _words(part, seen))
 

@@ -100,10 +100,12 @@ def carry_out(store: Store, model: Model, request: Request, tasks: list[Task], d
 
 
 def _draw(model: Model, task: Task, state: Any) -> tuple[Task, Draws]:
-    draws = model.sample(replace(task.request, resume=state))
-    if not task.is_last and draws.state is None:
-        raise InputError(f"{model.name} cannot continue its chains; use more chains, fewer draws")
-    return task, draws
+    request = replace(task.request, resume=state)
+    if task.first_draw and state is None:
+        # A model that cannot continue its chains starts each block afresh, from a new seed.
+        entropy = np.random.SeedSequence([request.seed, task.first_draw])
+        request = replace(request, seed=int(entropy.generate_state(1, np.uint64)[0]))
+    return task, model.sample(request)
 
 
 def _waves(tasks: Sequence[Task]) -> Iterator[list[Task]]:
@@ -154,9 +156,9 @@ class _Writer:
             self.flush()
 
     def flush(self) -> None:
-        held, self._held, self._held_bytes = self._held, [], 0
         if self._appending is not None:
             self._appending.result()  # Once an append has failed, no later one may follow it.
+        held, self._held, self._held_bytes = self._held, [], 0
         if held:
             self._appending = self._thread.submit(self._append, held)
         self._flushed = time.monotonic()
