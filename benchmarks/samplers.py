@@ -7,6 +7,8 @@ Kernel times are the best of three, per site and sweep, with set-up and measurem
 critica and excluded for mcising. "bits" is the time of the update's random numbers alone.
 """
 
+import contextlib
+import itertools
 import os
 import subprocess
 import sys
@@ -18,6 +20,7 @@ os.environ["RAYON_NUM_THREADS"] = "1"
 
 import numba
 import numpy as np
+import psutil
 from mcising import IsingSimulation
 
 import critica
@@ -32,18 +35,19 @@ from critica_plugins.spins.kernels.random import (
 )
 from critica_plugins.spins.kernels.vectors import LANES, filled, store
 
+CORES = sorted(os.sched_getaffinity(0))
 STATES = (2, 3, 10, 16)
 DIMENSIONS = {"square": 2, "cubic": 3}
 CUBIC_POTTS_TC = {10: 1.14, 16: 0.99}  # Near enough for timing; the others are built in.
 
 
-def best_of_three(call, clock=time.process_time):
+def best_of_three(call):
     """The shortest time of a call, and what that call returned."""
     timings = []
     for _ in range(3):
-        start = clock()
+        start = time.process_time()
         result = call()
-        timings.append((clock() - start, result))
+        timings.append((time.process_time() - start, result))
     return min(timings, key=lambda timing: timing[0])
 
 
@@ -167,10 +171,18 @@ def peer_samples_per_second(size, algorithm, folder):
     return max(rates)
 
 
-def sample_to_disk(folder, size, draws, workers, control=None):
+def confine(cores):
+    """Hold every thread to so many cores, or the store's writer would take another."""
+    for thread in psutil.Process().threads():
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(thread.id, CORES[:cores])
+
+
+def sample_to_disk(folder, size, draws, workers, control=None, seed=1):
+    confine(workers)
     control = control or Ising().exact_critical_point()
     store = Path(tempfile.mkdtemp(dir=folder), "store.zarr")
-    options = {"draws": draws, "seed": 1, "output": store, "workers": workers}
+    options = {"draws": draws, "seed": seed, "output": store, "workers": workers}
     return critica.sample("ising", sizes=size, control=control, **options)
 
 
@@ -197,17 +209,17 @@ def cores():
     with tempfile.TemporaryDirectory() as folder:
         sample_to_disk(folder, 8, 10, 1)
         jobs = {
-            "L=128, one temperature": (128, 1000, None),
-            "L=32, 20 temperatures": (32, 1500, list(np.linspace(2.1, 2.5, 20))),
+            "L=128, one temperature": (128, 2500, None),
+            "L=48, 20 temperatures": (48, 1200, list(np.linspace(2.1, 2.5, 20))),
         }
         for case, (size, draws, control) in jobs.items():
-            one, two = (
-                best_of_three(
-                    lambda job=(size, draws, workers, control): sample_to_disk(folder, *job),
-                    time.perf_counter,
-                )[0]
-                for workers in (1, 2)
-            )
+            seconds = {1: 0.0, 2: 0.0}
+            # The seed sets each task's spacing, and so how evenly they share the work.
+            for seed, workers in itertools.product(range(3), seconds):
+                start = time.perf_counter()
+                sample_to_disk(folder, size, draws, workers, control, seed)
+                seconds[workers] += time.perf_counter() - start
+            one, two = seconds.values()
             report(f"two cores, {case}", one / two, 1.8, f"{one:.2f} s and {two:.2f} s")
 
 
