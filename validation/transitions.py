@@ -184,7 +184,8 @@ def coverage():
         if len(points) == 2:
             moves.append(abs(points[0].value - points[1].value) / points[0].error)
     share = np.mean(np.abs(pulls) <= 2)
-    measured = f"{share:.0%}; RMS {np.sqrt(np.mean(np.square(pulls))):.2f}σ, worst {np.abs(pulls).max():.1f}σ"
+    rms = np.sqrt(np.mean(np.square(pulls)))
+    measured = f"{share:.0%}; RMS {rms:.2f}σ, worst {np.abs(pulls).max():.1f}σ"
     board.check(f"{len(pulls)} seeds and ranges", "90% within 2σ", measured, share >= 0.9)
     board.check("Moving the range", "at most 1σ", f"{max(moves):.2f}σ at most", max(moves) <= 1)
 

@@ -19,6 +19,12 @@ class Plugin(BaseModel):
         if "name" not in vars(cls):
             cls.name = cls.__name__.lower()
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        # pydantic keeps the locals of the defining function, and dask would ship them to workers.
+        if cls.__pydantic_fields_complete__:
+            cls.__pydantic_parent_namespace__ = None
+
     def __init__(self, **parameters: Any) -> None:
         try:
             super().__init__(**parameters)

@@ -36,12 +36,14 @@ class FindingsEvidence(Record):
 class Findings(Result):
     """``transitions`` is sorted by critical point, and empty when none lies in ``range``.
 
-    ``notes`` say how each was found and what would sharpen it.
+    ``notes`` say how each was found and what would sharpen it. ``bounds`` names the
+    quantities that are upper bounds rather than values.
     """
 
     transitions: list[Transition] = []
     control_name: str = "control"
     range: tuple[float, float]
+    bounds: list[str] = []
     notes: list[str] = []
     evidence: FindingsEvidence = FindingsEvidence()
 

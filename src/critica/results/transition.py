@@ -21,7 +21,8 @@ class Estimate(Record):
         decimals = -math.floor(math.log10(self.error / 1.95))
         if decimals <= 0:
             return f"{round(self.value, decimals):.0f}({round(self.error, decimals):.0f})"
-        digits = f"{self.error:.1f}" if self.error >= 1 else round(self.error * 10**decimals)
+        digits = f"{self.error:.{decimals}f}"
+        digits = digits.lstrip("0.") if digits.startswith("0") else digits
         return f"{self.value:.{decimals}f}({digits})"
 
 

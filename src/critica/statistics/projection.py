@@ -13,7 +13,7 @@ from sklearn.utils.extmath import randomized_svd
 from critica.contracts import Floats
 
 _CLEAR_GAP = 2.5
-_CLEAR_CONTRAST = 10.0
+_SOME_CONTRAST, _CLEAR_CONTRAST = 2.0, 10.0
 _CLEAR_SHIFT = 1.5
 
 
@@ -57,7 +57,9 @@ def recipes(phases: tuple[Phase, Phase], most_components: int) -> list[Recipe]:
     """The kinds of order that tell the phases apart, the most promising first."""
     found = [_broken_symmetry(phases, side, most_components) for side in (0, 1)]
     ranked = sorted(filter(None, found), key=lambda entry: entry[1], reverse=True)
-    return [recipe for recipe, _ in ranked[:1]] + _shift(phases)
+    symmetric = [recipe for recipe, _ in ranked[:1]]
+    # Where a symmetry clearly breaks, a shift is only its by-product.
+    return symmetric if ranked and ranked[0][1] > _SOME_CONTRAST else symmetric + _shift(phases)
 
 
 def new_order(phases: tuple[Phase, Phase], ordered: int, most_components: int) -> bool:
@@ -78,10 +80,19 @@ def project(phases: tuple[Phase, Phase], recipe: Recipe, *, unmix: bool = False)
             newest = _contrasts(ordered, other, weights)[1][:, : recipe.kept]
             weights = weights @ np.linalg.qr(newest)[0]
         if unmix:
-            across = shift - weights @ (shift @ weights)
-            if across @ across > 0.01 * (shift @ shift):
-                weights = weights - np.outer(across, shift @ weights) / (across @ across)
+            weights = _unmixed(weights, shift, other)
     return Projection(weights.astype(np.float32), _mean(other) @ weights)
+
+
+def _unmixed(directions: Floats, shift: Floats, other: Phase) -> Floats:
+    """The least noisy weights that read off ``directions`` and are blind to the shift."""
+    across = shift - directions @ (shift @ directions)
+    is_distinct = across @ across > 0.01 * (shift @ shift)
+    signals = np.column_stack([directions, shift]) if is_distinct else directions
+    noise = np.cov(np.concatenate([other.fit, other.check]).T)
+    noise += (1e-2 * np.trace(noise) / len(noise) + 1e-30) * np.eye(len(noise))
+    whitened = np.linalg.solve(noise, signals)
+    return np.asarray(whitened @ np.linalg.inv(signals.T @ whitened))[:, : directions.shape[1]]
 
 
 def _broken_symmetry(

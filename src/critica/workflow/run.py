@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from critica.workflow import report
 from critica.workflow.arguments import choose_seed, distinct_sizes, interval
 from critica.workflow.execution import computing
 from critica.workflow.iterate import DEFAULT_CLASSIFIER, resolve_classifier, segments
+from critica.workflow.observed import scale_observed
 from critica.workflow.output import claim_directory, provenance
 from critica.workflow.reduce import DEFAULT_REDUCERS, reduce_source, resolve_reducers
 from critica.workflow.sample import make_requests
@@ -58,7 +59,7 @@ def run(
     """
     chosen_sizes = None if sizes is None else distinct_sizes(sizes)
     span = None if range is None else interval("range", range)
-    seconds = _budget(precision, budget)
+    _check_goal(precision, budget)
     reducers, learning = resolve_reducers(reducer), resolve_classifier(classifier)
     # Every argument is checked before anything is written.
     if model := find_model(subject, parameters):
@@ -67,16 +68,18 @@ def run(
     else:
         as_tree(subject)
     choose_seed(seed)
-    directory = None if output is None else claim_directory(output, "run")
-    store = None if directory is None else Path(directory, STORE)
 
-    with computing(workers, scheduler), open_source(model or subject, None, seed, store) as source:
+    with ExitStack() as stack:
+        stack.enter_context(computing(workers, scheduler))
+        directory = None if output is None else claim_directory(output, "run")
+        store = None if directory is None else directory / STORE
+        source = stack.enter_context(open_source(model or subject, None, seed, store))
         span = span or source.range
         if source.layout((chosen_sizes or source.sizes)[0]) is None:
-            findings = _from_observables(source, chosen_sizes, span, precision, seconds)
+            findings = _from_observables(source, chosen_sizes, span, precision, budget)
         else:
             start, spare = _sizes(source, chosen_sizes, span)
-            goal = Goal(start, spare, precision, Budget(seconds))
+            goal = Goal(start, spare, precision, Budget(budget or _default_budget(precision)))
             findings = _from_configurations(source, span, reducers, learning, goal)
         findings.warnings = list(dict.fromkeys(source.warnings + findings.warnings))
     findings.provenance = provenance(
@@ -96,15 +99,17 @@ def run(
     return findings
 
 
-def _budget(precision: float, budget: float | None) -> float:
+def _check_goal(precision: float, budget: float | None) -> None:
     if not 0 < precision < 1:
         raise InputError(f"precision is relative, and must lie between 0 and 1, not {precision:g}")
-    if budget is None:
-        finer = max(1.0, DEFAULT_PRECISION / precision)
-        return min(DEFAULT_BUDGET * finer**4, _MOST_DEFAULT_BUDGET)
-    if not 0 < budget < math.inf:
+    if budget is not None and not 0 < budget < math.inf:
         raise InputError(f"budget must be a positive number of seconds, not {budget:g}")
-    return budget
+
+
+def _default_budget(precision: float) -> float:
+    """Generous for one who asks for more than the default precision."""
+    finer = max(1.0, DEFAULT_PRECISION / precision)
+    return min(DEFAULT_BUDGET * finer**4, _MOST_DEFAULT_BUDGET)
 
 
 def _sizes(
@@ -141,10 +146,10 @@ def _from_observables(
     sizes: Sequence[int] | None,
     span: tuple[float, float],
     precision: float,
-    budget: float,
+    budget: float | None,
 ) -> Findings:
-    from critica.workflow.observed import scale_observed
-
+    # Such models seldom reach the default precision, so they spend all that they are given.
+    budget = budget or _default_budget(precision) / 2
     scaling = scale_observed(
         source,
         sizes=sizes,
@@ -158,6 +163,7 @@ def _from_observables(
         control_name=source.control_name,
         range=span,
         notes=scaling.describe().splitlines()[max(1, len(scaling.transitions)) :],
+        bounds=scaling.bounds,
         warnings=scaling.warnings,
     )
     findings.evidence.segments = [SegmentEvidence(scaling=scaling)]

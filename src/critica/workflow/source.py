@@ -42,6 +42,7 @@ class Source(ABC):
     seed: int
     can_sample: bool
     exact: bool
+    bound: bool
     warnings: list[str]
 
     @abstractmethod
@@ -101,7 +102,7 @@ class StoredSource(Source):
 
     def __init__(self, tree: xr.DataTree, seed: int) -> None:
         self.seed, self.warnings = seed, []
-        self.exact = bool(tree.attrs.get("exact"))
+        self.exact, self.bound = bool(tree.attrs.get("exact")), bool(tree.attrs.get("bound"))
         if not tree.attrs.get("complete", True):
             self.warnings.append("The store is unfinished; only its finished samples were used.")
         cleaned = {size: self._agreed(data) for size, data in datasets_by_size(tree).items()}
@@ -163,6 +164,7 @@ class ModelSource(Source):
     def __init__(self, model: Model, store: Store, seed: int) -> None:
         self._model, self._store, self.seed, self.warnings = model, store, seed, []
         self.control_name, self.exact = model.control_name, model.is_exact()
+        self.bound = model.is_bound()
         self.sizes, self.range = tuple(model.suggested_sizes()), model.suggested_range()
         self._seen: dict[int, list[Batch]] = {}
         self._datasets: dict[int, xr.Dataset] = {}

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from critica.contracts import Array, Curves, Floats, Integers
 from critica.results import Estimate, SizeEstimate
@@ -13,6 +14,7 @@ from critica.statistics.rounding import barrier, steepest
 _FEWEST_SAMPLES = 4
 _FEWEST_POINTS = 9
 _WELL_SAMPLED_POINTS = 6
+_SAMPLES_FOR_A_SPREAD = 24
 _REPLICAS = 200
 _ROUNDING_REPLICAS = 40
 
@@ -122,9 +124,11 @@ class Measured:
         good = _well_sampled(self.count)
         between = np.maximum.accumulate(good) & np.maximum.accumulate(good[::-1])[::-1]
         known = np.isfinite(mean) & (good | ~between)
-        mean, spread = mean[known], np.sqrt((square - mean**2)[known].clip(0))
-        if mean.size < 2 or not spread.any():
+        mean, variance = mean[known], (square - mean**2)[known].clip(0)
+        if mean.size < 2 or not variance.any():
             return None
+        neighbours = 1 + 2 * int(_SAMPLES_FOR_A_SPREAD / 2 / np.median(self.count))
+        spread = np.sqrt(ndimage.uniform_filter1d(variance, neighbours).clip(0))
         # The floor keeps a frozen phase, whose tiny spread is mostly noise, from looking steep.
         floor = 0.2 * mean if self._breaks_symmetry else 0.1 * spread.max()
         return steepest(self.control[known], mean, np.maximum(spread, floor) + 1e-12)

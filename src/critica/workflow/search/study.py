@@ -46,11 +46,14 @@ class Study:
         for size in self.goal.sizes:
             self.brackets.narrow(size, on_demand=True)
         for order in self._candidates(reference):
+            # After a first order parameter, the samples in hand say if another is worth pursuing.
+            if self.order and not self._judge(order, self.sizes).transition:
+                continue
             sizes, verdict = self._pursue(order)
             first_sign = verdict.transition and not self.verdict.transition
             if self.order is None or verdict.is_confirmed or first_sign:
                 self.order, self.sizes, self.verdict = order, sizes, verdict
-            if verdict.is_confirmed:
+            if verdict.is_confirmed or (verdict.transition and len(sizes) < FEWEST_SIZES):
                 break
         if self.order and self.verdict.transition:
             # A classifier cannot label samples from within the rounded transition.
@@ -82,10 +85,12 @@ class Study:
 
     def _candidates(self, reference: int) -> Iterator[OrderParameter]:
         """Linear where that is enough. The network's features are examined only if it is not."""
-        yield from SiteFeatures(self.source, self.segment, reference).candidates()
+        linear = SiteFeatures(self.source, self.segment, reference).candidates()
+        yield from linear
         if self.brackets.iterations[reference].estimate is not None:
             network = NetworkFeatures(self.source, self.segment, reference, self.brackets)
-            yield from network.candidates()
+            # A shift that a linear map sees gains nothing from a network.
+            yield from (o for o in network.candidates() if o.recipe.breaks_symmetry or not linear)
 
     def _pursue(self, order: OrderParameter) -> tuple[list[int], Verdict]:
         sizes = list(self.goal.sizes)

@@ -1,0 +1,68 @@
+"""`nox` runs the quick checks. `nox -s validate -- DIR` runs the long ones, with outside data."""
+
+import sys
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["lint", "tests"]
+nox.options.reuse_existing_virtualenvs = True
+
+ROOT = Path(__file__).parent.resolve()
+EXAMPLES = sorted(str(path.parent) for path in ROOT.glob("plugins/examples/*/pyproject.toml"))
+
+
+@nox.session
+def tests(session):
+    session.install("-e", ".[test]")
+    session.run("pytest", *session.posargs)
+
+
+@nox.session
+def lint(session):
+    session.install("-e", ".[lint]")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+@nox.session(reuse_venv=False)
+def installs(session):
+    """Install as users do, from a wheel and from a git URL, and work outside the checkout."""
+    scratch = Path(session.create_tmp()).resolve()
+    session.run("python", "-m", "pip", "wheel", "-q", "--no-deps", "-w", str(scratch), ".")
+    session.install(*map(str, scratch.glob("critica-*.whl")), *EXAMPLES)
+    session.chdir(scratch)
+    main_job = ("critica", "run", "potts", "-p", "q=3", "--budget", "2")
+    session.run(*main_job)
+    for model in ("blume-capel", "random-graph", "2-sat"):
+        session.run("python", "-c", f"import critica.testing as t; t.check_model({model!r})")
+    session.install("--no-deps", "--force-reinstall", f"git+{ROOT.as_uri()}")
+    session.run(*main_job, "--sizes", "24")
+
+
+@nox.session
+def validate(session):
+    """Every script of validation/, whatever the others come to. This takes over an hour."""
+    session.install("-e", ".[test]", *EXAMPLES)
+    scripts = [path for path in sorted(ROOT.glob("validation/*.py")) if _is_script(path)]
+    missed = []
+    for script in scripts:
+        try:
+            session.run("python", str(script), *session.posargs, stdout=sys.stdout)
+        except nox.command.CommandFailed:
+            missed.append(script.name)
+    if missed:
+        session.error(f"targets were missed in {', '.join(missed)}")
+
+
+@nox.session
+def benchmarks(session):
+    session.install("-e", ".", "mcising")
+    for script in sorted(ROOT.glob("benchmarks/*.py")):
+        session.run("python", str(script))
+
+
+def _is_script(path):
+    return ".finish()" in path.read_text()

@@ -1,0 +1,79 @@
+"""What a user sees for bad input, and the cost of starting."""
+
+import subprocess
+import sys
+
+import pytest
+
+import critica
+from critica.cli import main
+
+SAMPLE = "sample potts --sizes 8 -o new"
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("run potts -p q=1", ["q=1", "2"]),
+        ("run potts -p colour=3", ["colour", "coupling"]),
+        ("run potts -p q", ["NAME=VALUE"]),
+        ("run pots", ["pots", "potts", "ising"]),
+        ("run potts --reducer tsne", ["tsne", "pca"]),
+        ("run potts --classifier oracle", ["oracle", "cnn"]),
+        ("run potts --range 2:1", ["LO below HI"]),
+        ("run potts --range 0:1", ["temperature"]),
+        ("run potts --sizes 8,x", ["--sizes"]),
+        ("run potts --precision 0", ["precision"]),
+        ("run potts --budget -1", ["budget"]),
+        ("run potts --seed -1", ["seed"]),
+        ("run potts --workers 0", ["workers"]),
+        ("run potts -o mine", ["mine", "something else"]),
+        ("run potts -o mine/notes.txt", ["notes.txt", "something else"]),
+        ("run mine", ["not a critica store"]),
+        ("run potts --colour", ["--colour"]),
+        ("iterate potts --boundaries 1.2:0.8", ["LO below HI"]),
+        (f"{SAMPLE} --control 0", ["temperature"]),
+        (f"{SAMPLE} --control -1,1", ["temperature"]),
+        (f"{SAMPLE} --control 1:2", ["LO:HI:COUNT"]),
+        (f"{SAMPLE} --control 1 --draws 0", ["draws"]),
+        ("sample potts --sizes 8 --control 1 -o mine", ["something else"]),
+    ],
+)
+def test_bad_input_gets_one_line_and_touches_nothing(command, words, tmp_path, monkeypatch, capsys):
+    notes = tmp_path / "mine" / "notes.txt"
+    notes.parent.mkdir()
+    notes.write_text("precious")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["critica", *command.split()])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    printed = capsys.readouterr()
+    assert (stop.value.code, printed.out, printed.err.count("\n")) == (2, "", 1)
+    assert all(word in printed.err for word in words), printed.err
+    assert sorted(tmp_path.rglob("*")) == [notes.parent, notes]
+    assert notes.read_text() == "precious"
+
+
+def test_help_imports_no_numerical_library():
+    script = (
+        "import atexit, sys, critica.cli; sys.argv[1:] = ['--help'];"
+        "atexit.register(lambda: print(*sys.modules)); critica.cli.main()"
+    )
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "sample" in printed
+    assert not {"numpy", "numba", "keras", "dask", "pydantic"} & set(printed.split())
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (0.99512, 0.00031, "0.9951(3)"),
+        (0.99512, 0.00012, "0.99512(12)"),
+        (2.5, 0.96, "2.5(1.0)"),
+        (12.34, 1.3, "12.3(1.3)"),
+        (-1234.0, 46.0, "-1230(50)"),
+        (2.0, 0.0, "2"),
+    ],
+)
+def test_estimates_print_as_physicists_write_them(value, error, text):
+    assert str(critica.Estimate(value=value, error=error)) == text

@@ -1,0 +1,73 @@
+"""The projection and the shape statistics, on data made with a known answer."""
+
+import numpy as np
+import pytest
+from scipy import linalg
+
+from critica.statistics.projection import Phase, Recipe, new_order, project, recipes
+from critica.statistics.rounding import barrier, steepest
+
+WIDTH = 200
+
+
+def phase(rng, patterns=(), shift=0):
+    """Unit noise, plus each pattern with a random sign."""
+    rows = rng.normal(size=(400, WIDTH)) + shift
+    for pattern in patterns:
+        rows += rng.choice([-1, 1], size=(400, 1)) * pattern
+    return Phase(*np.split(rows, 2))
+
+
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_broken_symmetry_is_found_on_either_side(side, count):
+    rng = np.random.default_rng(count)
+    patterns = rng.choice([-1.0, 1.0], size=(count, WIDTH))
+    phases = (phase(rng, patterns), phase(rng))[:: 1 - 2 * side]
+    assert recipes(phases, 10) == [Recipe(side, count, count)]
+    weights = project(phases, Recipe(side, count, count)).weights
+    assert linalg.subspace_angles(weights, patterns.T).max() < 0.15
+
+
+def test_order_that_both_phases_share_is_left_out():
+    rng = np.random.default_rng(0)
+    shared, new = rng.choice([-1.0, 1.0], size=(2, WIDTH))
+    phases = phase(rng, [shared, new]), phase(rng, [shared])
+    assert recipes(phases, 10) == [Recipe(0, 2, 1)]
+    weights = project(phases, Recipe(0, 2, 1)).weights[:, 0]
+    assert abs(shared @ weights) < 0.05 * abs(new @ weights)
+    assert new_order(phases, 0, 10)
+    assert not new_order((phase(rng, [shared]), phases[1]), 0, 10)
+
+
+def test_order_of_one_sign_is_a_shift_and_noise_is_nothing():
+    rng = np.random.default_rng(0)
+    (recipe,) = recipes((phase(rng, shift=1), phase(rng)), 10)
+    assert not recipe.breaks_symmetry
+    assert recipes((phase(rng), phase(rng)), 10) == []
+
+
+def test_unmixing_makes_the_order_parameter_blind_to_a_drift():
+    rng = np.random.default_rng(0)
+    pattern = rng.choice([-1.0, 1.0], size=WIDTH)
+    drift = 2 * (pattern + rng.normal(size=WIDTH))
+    phases = phase(rng, [pattern], drift), phase(rng)
+    plain, unmixed = (project(phases, Recipe(0, 1), unmix=u).weights[:, 0] for u in (False, True))
+    assert abs(drift @ plain) > abs(pattern @ plain)
+    assert abs(drift @ unmixed) < 0.15 * abs(pattern @ unmixed)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_steepest_finds_the_middle_of_a_sigmoid(sign):
+    control = np.sort(np.random.default_rng(0).uniform(0, 4, 400))
+    mean, spread = sign * np.tanh((control - 1.5) / 0.2), np.full(400, 0.3)
+    assert steepest(control, mean, spread) == pytest.approx((1.5, 0.2 * np.arctanh(0.3)), rel=0.02)
+    assert steepest(control, mean / 10, spread) is None
+
+
+def test_barrier_is_the_depth_of_the_valley():
+    rng = np.random.default_rng(0)
+    values = rng.normal(rng.choice([0.3, 0.9], 40_000), 0.12)
+    depth, _ = barrier(values, values.size)
+    assert depth == pytest.approx(0.3**2 / (2 * 0.12**2) - np.log(2), rel=0.2)
+    assert barrier(rng.normal(0.6, 0.1, 40_000), 40_000)[0] == 0

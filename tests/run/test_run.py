@@ -1,0 +1,100 @@
+"""`run` from end to end on small cases with exact critical points, and on some with none."""
+
+import json
+import math
+import sys
+
+import numpy as np
+import pytest
+import xarray as xr
+from support import disguises
+
+import critica
+from critica.cli import main
+from critica.workflow import sampling
+
+ISING = 2 / math.log(1 + math.sqrt(2))
+SIZES, GRID = (6, 10, 16, 24), np.linspace(1.6, 4.0, 41)
+
+
+@pytest.fixture(scope="module")
+def ising():
+    return disguises.stored("ising", SIZES, GRID, seed=1)
+
+
+def found(subject, **options):
+    return critica.run(subject, reducer="pca", seed=1, **options).transitions
+
+
+def assert_confirms(transitions, *truths):
+    assert [each.status for each in transitions] == ["confirmed"] * len(truths)
+    for transition, truth in zip(transitions, truths, strict=True):
+        point = transition.critical_point
+        assert abs(point.value - truth) < 3 * point.error < 0.05 * truth
+
+
+def test_renaming_states_at_every_site_changes_nothing(ising):
+    plain, glass = found(ising), found(disguises.mattis_glass(ising, np.random.default_rng(0)))
+    assert_confirms(plain, ISING)
+    point = plain[0].critical_point
+    assert glass[0].critical_point.value == pytest.approx(point.value, abs=point.error / 10)
+
+
+def test_the_ordered_side_may_be_the_high_one(ising):
+    assert_confirms(found(disguises.mirrored(ising)), 1 / ISING)
+
+
+def test_the_network_finds_order_that_no_linear_map_sees(ising):
+    findings = critica.run(disguises.sign_pairs(ising, np.random.default_rng(0)), seed=1)
+    assert_confirms(findings.transitions, ISING)
+    assert findings.evidence.segments[0].order_parameter.kind == "network"
+
+
+def test_two_layers_give_two_transitions(ising):
+    stronger = disguises.stored("ising", SIZES, GRID, coupling=1.4, seed=2)
+    assert_confirms(found(disguises.two_layers(ising, stronger)), ISING, 1.4 * ISING)
+
+
+def test_one_size_is_a_candidate_whose_error_covers_the_shift(ising):
+    (transition,) = found(ising, sizes=16)
+    point = transition.critical_point
+    assert (transition.status, transition.order, transition.exponents) == ("candidate", None, {})
+    assert abs(point.value - ISING) < 1.5 * point.error < 0.15 * ISING
+
+
+def test_a_smooth_change_is_no_transition(ising):
+    rng = np.random.default_rng(0)
+    chain = disguises.stored("ising", (16, 32, 64), np.linspace(0.2, 2, 25), lattice="chain")
+    assert found(chain) == []
+    assert found(disguises.biased_coins(ising, rng, 12)) == []
+    assert found(disguises.shuffled(ising, rng)) == []
+    assert found(ising, range=(2.7, 4.0)) == []
+
+
+def test_the_command_samples_a_model_and_resumes_where_it_was_stopped(
+    tmp_path, monkeypatch, capsys
+):
+    def command(folder):
+        words = f"critica run potts -p q=3 --sizes 8,12,16 --budget 1 --seed 3 --json -o {folder}"
+        monkeypatch.setattr(sys, "argv", words.split())
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().out
+
+    def stopping(*arguments):
+        if not next(allowed, False):
+            raise critica.SamplingError("stopped")
+        carry_out(*arguments)
+
+    monkeypatch.chdir(tmp_path)
+    unbroken = json.loads(command("unbroken")[1])["transitions"]
+    assert_confirms([critica.Transition(**each) for each in unbroken], 1 / math.log(1 + 3**0.5))
+    assert (tmp_path / "unbroken" / "figures" / "order-parameter.pdf").is_file()
+
+    allowed, carry_out = iter([True] * 12), sampling.carry_out
+    with monkeypatch.context() as patch:
+        patch.setattr(sampling, "carry_out", stopping)
+        assert command("broken")[0] == 1
+    assert json.loads(command("broken")[1])["transitions"] == unbroken
+    stores = [critica.open_ensemble(f"{name}/ensemble.zarr") for name in ("unbroken", "broken")]
+    xr.testing.assert_equal(*stores)
