@@ -95,7 +95,7 @@ class Measured:
         return inside[_well_sampled(self.count[inside])]
 
     def values_at(self, index: int) -> Floats:
-        return self._values[self._samples[0] == self.control[index]]
+        return self._values[np.flatnonzero(self._samples[0] == self.control[index])]
 
     @cached_property
     def barrier(self) -> Estimate:

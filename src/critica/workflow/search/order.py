@@ -142,7 +142,9 @@ class OrderParameter:
         measured = Measured(
             size,
             layout_at(source, size).sites,
-            *(samples[name].values[rows] for name in ("control", "chain", "draw")),
+            control[rows],
+            samples["chain"].values[rows],
+            samples["draw"].values[rows],
             self._values[size],
             breaks_symmetry=self.recipe.breaks_symmetry,
             seed=source.seed,
@@ -164,7 +166,8 @@ def _dense_sites(layout: Layout, configurations: Array) -> Floats:
 def _sparse_sites(layout: Layout, configurations: Array) -> Any:
     """The one-hot matrix, whose product with the weights then costs the same for any q."""
     count, width = len(configurations), layout.sites * layout.channels
-    columns = configurations.reshape(count, -1) + np.arange(0, width, layout.channels, np.int32)
+    offsets = np.arange(0, width, layout.channels, dtype=np.int32)
+    columns = configurations.reshape(count, -1) + offsets
     starts = np.arange(count + 1, dtype=np.int32) * layout.sites
     ones = np.ones(columns.size, np.float32)
     return sparse.csr_array((ones, columns.ravel(), starts), shape=(count, width))

@@ -22,7 +22,7 @@ _STEP_IN_WIDTHS = 0.4
 _SAMPLES_FOR_A_NEW_SIZE = 3000
 # Storing and measuring a sample, in nominal seconds.
 _HANDLING_A_SITE, _HANDLING_A_SAMPLE = 6e-9, 1e-5
-_OVERRUN = 2.0
+_OVERRUN, _GRACE_SECONDS = 2.0, 120.0
 
 
 @dataclass
@@ -46,7 +46,8 @@ class Budget:
         """Up to ``wanted`` seconds; 0 if too few are left to help."""
         granted = min(wanted, self.seconds - self._reserved - self.spent)
         pace = self._clocked / self.spent if self.spent else 0
-        overruns = time.monotonic() - self._began + pace * granted > _OVERRUN * self.seconds
+        allowed = _OVERRUN * self.seconds + _GRACE_SECONDS
+        overruns = time.monotonic() - self._began + pace * granted > allowed
         return 0.0 if overruns or granted < wanted / 4 else granted
 
     @contextmanager
