@@ -39,7 +39,7 @@ def variances(axes: Axes, order: OrderEvidence, control_name: str = "control") -
     """The variance per site of |m|, round its peaks."""
     _by_size(axes, order.variances)
     smallest = order.variances[0]
-    high = np.array(smallest.x)[np.array(smallest.y) >= 0.4 * max(smallest.y)]
+    high = np.array(smallest.x)[np.array(smallest.y) >= 0.2 * max(smallest.y)]
     if high.size > 1:
         axes.set_xlim(high.min(), high.max())
     if top := max(max(trace.y) for trace in order.variances):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from critica.contracts import Curves
+from critica.contracts import Array, Curves
 from critica.results.findings import OrderEvidence, SegmentEvidence
 from critica.results.reduction import plane, rounded
 from critica.results.scaling import Trace
@@ -69,8 +69,8 @@ def _order_evidence(order: OrderParameter, measured: list[Measured]) -> OrderEvi
     found = OrderEvidence(
         kind=order.features.kind,
         components=order.recipe.kept,
-        means=[_trace(each.mean()) for each in measured],
-        variances=[_trace(each.variance()) for each in measured],
+        means=[_trace(each.mean(), each.informative) for each in measured],
+        variances=[_trace(each.variance(), each.informative) for each in measured],
         histograms=[_histogram(each) for each in measured],
     )
     if order.features.kind == "linear":
@@ -82,13 +82,13 @@ def _order_evidence(order: OrderParameter, measured: list[Measured]) -> OrderEvi
     return found
 
 
-def _trace(curve: Curves) -> Trace:
+def _trace(curve: Curves, shown: Array) -> Trace:
     assert curve.control is not None
     return Trace(
         size=curve.size[0],
-        x=curve.control.tolist(),
-        y=rounded(curve.value),
-        error=rounded(np.nan_to_num(curve.error)),
+        x=curve.control[shown].tolist(),
+        y=rounded(curve.value[shown]),
+        error=rounded(np.nan_to_num(curve.error[shown])),
     )
 
 

@@ -54,6 +54,13 @@ class Measured:
         return self._curve("Q = ⟨m²⟩²/⟨m⁴⟩", lambda m, m2, m4: m2**2 / m4.clip(1e-300))
 
     @cached_property
+    def informative(self) -> Array:
+        """The well-sampled control values, and those beyond, where nothing better is known."""
+        good = _well_sampled(self.count)
+        between = np.maximum.accumulate(good) & np.maximum.accumulate(good[::-1])[::-1]
+        return np.asarray(good | ~between)
+
+    @cached_property
     def rounding(self) -> SizeEstimate | None:
         """The pseudo-critical point and the width; None if m hardly changes."""
         (mean, mean_copies), (square, square_copies) = (
@@ -120,10 +127,7 @@ class Measured:
         )
 
     def _steepest(self, mean: Floats, square: Floats) -> tuple[float, float] | None:
-        # Sparse values count only beyond the well-sampled ones, where nothing better is known.
-        good = _well_sampled(self.count)
-        between = np.maximum.accumulate(good) & np.maximum.accumulate(good[::-1])[::-1]
-        known = np.isfinite(mean) & (good | ~between)
+        known = np.isfinite(mean) & self.informative
         mean, variance = mean[known], (square - mean**2)[known].clip(0)
         if mean.size < 2 or not variance.any():
             return None

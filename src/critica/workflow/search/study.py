@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from critica.contracts import Classifier
+from critica.errors import SamplingError
 from critica.statistics.projection import new_order
 from critica.workflow.progress import progress
 from critica.workflow.search.brackets import Brackets
@@ -105,9 +106,7 @@ class Study:
             limit = verdict.transition.critical_point.value if verdict.transition else None
             spent += seconds
             with self.goal.budget.charging(seconds):
-                while spare and spender.affords(spare[0], sizes, seconds):
-                    spender.scout_next(spare[0], sizes, limit)
-                    sizes.append(spare.pop(0))
+                self._add_sizes(spender, sizes, spare, limit, seconds)
                 spender.spend(sizes, limit, seconds)
                 verdict = self._judge(order, sizes)
             idle = 0 if verdict.transition else idle + 1
@@ -117,6 +116,24 @@ class Study:
             # Errors fall as work^(−1/2); aim a little past the goal, in steps of bounded growth.
             wanted = spent * min(1.4 * excess**2 - 1, _GROWTH)
         return sizes, verdict
+
+    def _add_sizes(
+        self,
+        spender: Spender,
+        sizes: list[int],
+        spare: list[int],
+        limit: float | None,
+        seconds: float,
+    ) -> None:
+        """Move from ``spare`` to ``sizes`` those that a round of ``seconds`` can afford."""
+        try:
+            while spare and spender.affords(spare[0], sizes, seconds):
+                spender.scout_next(spare[0], sizes, limit)
+                sizes.append(spare.pop(0))
+        except SamplingError:
+            # Nobody asked for this size, so the others still give an answer.
+            self.source.warnings.append(f"Size {spare[0]} did not equilibrate, and was left out.")
+            spare.clear()
 
     def _excess(self, verdict: Verdict) -> tuple[float, float]:
         """The errors of the critical point and of ν, as multiples of their goals."""
