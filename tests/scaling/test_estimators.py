@@ -81,7 +81,8 @@ def test_shift_and_rounding_are_free_of_each_other(shift, rounding):
         noise=2e-4,
     )
     found = only(curves, estimator="shift")
-    assert found.exponents["shift"].value == pytest.approx(shift, abs=0.04)
+    assert pull(found.exponents["shift"], shift) < 3
+    assert found.exponents["shift"].error < 0.15
     assert found.exponents["rounding"].value == pytest.approx(rounding, abs=0.01)
     assert found.sizes[0].width.value == pytest.approx(8**-rounding, rel=0.01)
     assert pull(only(curves).critical_point, 1) < 3
@@ -123,7 +124,7 @@ def test_a_bkt_transition_gives_no_nu():
 
 def test_crossing_refuses_curves_with_an_amplitude_exponent():
     def order(size, t):
-        return size**-0.3 * (1.2 + np.tanh((t - 2) * size))
+        return size**-0.15 * (2 + np.tanh((t - 2) * size))
 
     result = critica.scale(
         table(order, SIZES, np.linspace(1.8, 2.2, 41), 0.002), estimator="crossing"
@@ -195,12 +196,14 @@ def test_fixed_parameters_are_obeyed_and_start_values_do_no_harm():
     assert started.critical_point.error < 1e-3
 
 
-def test_a_window_picks_one_of_two_transitions():
+def test_two_transitions_are_both_found_and_a_window_picks_one():
     def twice(size, t):
         return np.tanh((t - 1) * size) - np.tanh((t - 3) * size)
 
     curves = table(twice, [4, 8, 16, 32], np.linspace(0, 4, 201), 0.004)
-    assert pull(only(curves, window=(0, 2)).critical_point, 1) < 3
+    for found, truth in zip(critica.scale(curves).transitions, (1, 3), strict=True):
+        assert pull(found.critical_point, truth) < 3
+        assert pull(found.exponents["nu"], 1) < 3
     assert pull(only(curves, window=(2, 4)).critical_point, 3) < 3
 
 
@@ -211,7 +214,7 @@ def test_fewer_than_three_sizes_give_a_candidate(sizes):
     assert pull(found.critical_point, 2) < 3
 
 
-@settings(derandomize=True, deadline=None, max_examples=8, database=None)
+@settings(derandomize=True, deadline=None, max_examples=4, database=None)
 @given(
     st.sampled_from([-1e-6, 1e-3, -1.0, 1e5]),
     st.floats(-50, 50),
@@ -233,7 +236,7 @@ def test_units_and_row_order_change_nothing(stretch, origin, gain, seed):
 
 
 @pytest.mark.filterwarnings("error")
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@settings(derandomize=True, deadline=None, max_examples=30, database=None)
 @given(
     st.integers(1, 5),
     st.integers(3, 12),

@@ -10,9 +10,9 @@ class Collapse(Estimator):
     """The critical point, ν and κ from the collapse of all sizes onto one function."""
 
     def estimate(self, curves: Curves, guidance: Guidance) -> Scaling:
-        from critica_plugins.estimators.collapse import estimate
+        from critica_plugins.estimators import collapse, segments
 
-        return estimate(curves, guidance)
+        return segments.by_segment(collapse.estimate, curves, guidance)
 
     def suitability(self, curves: Curves) -> float:
         return 0.8 if _count_curves(curves) >= 2 else 0.0
@@ -22,9 +22,9 @@ class Crossing(Estimator):
     """The critical point and ν from the crossings of dimensionless curves, extrapolated."""
 
     def estimate(self, curves: Curves, guidance: Guidance) -> Scaling:
-        from critica_plugins.estimators.crossing import estimate
+        from critica_plugins.estimators import crossing, segments
 
-        return estimate(curves, guidance)
+        return segments.by_segment(crossing.estimate, curves, guidance)
 
     def suitability(self, curves: Curves) -> float:
         return 0.2 if _count_curves(curves) >= 2 else 0.0
@@ -34,9 +34,9 @@ class Shift(Estimator):
     """The limit of the pseudo-critical points, and the shift and rounding exponents."""
 
     def estimate(self, curves: Curves, guidance: Guidance) -> Scaling:
-        from critica_plugins.estimators.shift import estimate
+        from critica_plugins.estimators import shift, segments
 
-        return estimate(curves, guidance)
+        return segments.by_segment(shift.estimate, curves, guidance)
 
     def suitability(self, curves: Curves) -> float:
         from critica_plugins.estimators.shift import outruns_rounding

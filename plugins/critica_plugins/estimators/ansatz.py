@@ -167,6 +167,15 @@ class Ansatz:
                 forms.append(
                     self._linearised(optimum, delta, (CORRECTION_SIZES <= _TIGHT) == small)
                 )
+        # Very precise rows favour one Δ through details that the form does not get right, so no
+        # Δ that fits is let fall far behind.
+        evidence = np.array([f.log_evidence.max() for f in forms]).reshape(-1, 2).max(axis=1)
+        fitting = np.array([np.any(f.chi_squared < f.freedom) for f in forms]).reshape(-1, 2)
+        lifts = (evidence.max() - 2 - evidence).clip(0) * fitting.any(axis=1)
+        forms = [
+            replace(form, log_evidence=form.log_evidence + lift)
+            for form, lift in zip(forms, lifts.repeat(2), strict=True)
+        ]
         best = optima[int(np.argmax([form.log_evidence.max() for form in forms]))]
         window = float(self.rows.control.min()), float(self.rows.control.max())
         return over_forms(join(forms), float(self.rows.size[0]), window), best

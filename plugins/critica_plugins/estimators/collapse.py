@@ -4,7 +4,7 @@ A global search gives a start, pilot fits refine it, and the answer is the avera
 windows, smallest sizes and correction forms. Rival forms then test the power law.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,6 +27,7 @@ _BKT = (
     "A BKT transition, which has no finite ν, fits as well as a power law. "
     "No exponent is given, and the error of the critical point covers both."
 )
+_MAYBE_BKT = "These sizes cannot tell so large a ν from a BKT transition, which has none."
 _LOGARITHM = (
     "A logarithm of the size fits the amplitude as well as a power law. "
     "No κ is given, and the other errors cover both."
@@ -56,19 +57,19 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
         return Scaling(warnings=[separation.ONLY_MERGE])
 
     fit = _fit(smooths, held, as_sharpening(guidance.start), crossed)
-    dimensionless = fit.kappa == Estimate(value=0, error=0)
+    dimensionless = fit.is_dimensionless
     sizes = landmarks(smooths, dimensionless, rng)
     verdict, crossings, significance = _by_collapse(fit, smooths), None, crossed
     if dimensionless and crossed >= separation.SUGGESTIVE:
         crossings = crossing.extrapolate(smooths, held, rng)
         if crossings and (verdict.point is None or fit.is_poor):
             verdict = _by_crossings(crossings, smooths) or verdict
-    elif verdict.point:
+    if verdict.point and not dimensionless:
         scaled = separation.parting(spaced(smooths), fit.kappa.value, fit.kappa.error)
         significance = max(crossed, scaled)
-        if crossed < 2 * separation.CONVINCING:
-            verdict = _against_bkt(fit, smooths, sizes if dimensionless else []) or verdict
-        if _BKT not in verdict.doubts and significance < separation.SUGGESTIVE:
+    if verdict.point and verdict.remarks != (_BY_CROSSINGS,) and held.get("kappa") != 0:
+        verdict = _against_bkt(verdict, fit, smooths, sizes, crossed)
+        if verdict.point and _BKT not in verdict.doubts and significance < separation.SUGGESTIVE:
             verdict = _Verdict(None, remarks=(separation.ONLY_MERGE,))
         elif verdict.exponents:
             verdict = _against_logarithm(fit) or verdict
@@ -110,7 +111,10 @@ def _fit(
     error = np.hypot(fit.kappa.error, 0.01)
     odds = np.exp(-((fit.kappa.value / error) ** 2) / 2) / (np.sqrt(2 * np.pi) * error)
     crosses = crossed > separation.CONVINCING
-    if odds > (4 if crosses else 8):
+    heights = [np.abs(each(each.curve.control)).max() for each in spaced(smooths)[-2:]]
+    # Curves that plainly cross, and then reach one level, have no amplitude that grows.
+    level = crossed > 2 * separation.CONVINCING and np.isclose(*heights, rtol=0.02, atol=0)
+    if odds > (0.05 if level else 4 if crosses else 8):
         return _fit(smooths, held | {"kappa": 0.0}, start, crossed)
     if crosses and fit.is_poor:
         # A fit this poor says nothing of κ, and the crossing speaks for 0.
@@ -126,7 +130,7 @@ def _by_collapse(fit: Collapsed, smooths: list[Smooth]) -> _Verdict:
     if not separation.inside(fit.point, smooths):
         return _Verdict(None, remarks=(_OUTSIDE,))
     exponents = {"nu": reciprocal(sharpening)} if sharpening.value > 3 * sharpening.error else {}
-    if fit.kappa != Estimate(value=0, error=0):
+    if not fit.is_dimensionless:
         exponents["kappa"] = fit.kappa
     return _Verdict(fit.point, exponents, (_POOR.format(fit.excess),) * fit.is_poor)
 
@@ -141,14 +145,27 @@ def _by_crossings(crossings: crossing.Crossings, smooths: list[Smooth]) -> _Verd
 
 
 def _against_bkt(
-    fit: Collapsed, smooths: list[Smooth], merging: list[SizeEstimate]
-) -> _Verdict | None:
-    """``merging`` has the pseudo-critical points of dimensionless curves that do not cross."""
+    verdict: _Verdict,
+    fit: Collapsed,
+    smooths: list[Smooth],
+    sizes: list[SizeEstimate],
+    crossed: float,
+) -> _Verdict:
+    """Curves that plainly cross favour a power law, since at a BKT transition they merge."""
     if not (rivals := essential_singularity(fit)):
-        return None
-    point = covering(fit.point, *rivals)
+        return verdict
+    odds = max(each for _, each in rivals)
+    favoured = crossed > (
+        separation.SUGGESTIVE if fit.is_dimensionless else 2 * separation.CONVINCING
+    )
+    if favoured and odds < 4.5:
+        # Only a large ν can be a logarithm in disguise at sizes where scaling holds.
+        unsure = odds > -1 and fit.sharpening.value < 0.62
+        return replace(verdict, doubts=(*verdict.doubts, _MAYBE_BKT)) if unsure else verdict
+    point = covering(fit.point, *(each for each, _ in rivals))
     # A crossover's points drift on logarithmically, out of the range.
-    escapes = len(merging) > 2 and not separation.inside(logarithmic_drift(merging)[0], smooths)
+    merges = fit.is_dimensionless and not favoured and len(sizes) > 2
+    escapes = merges and not separation.inside(logarithmic_drift(sizes)[0], smooths)
     if escapes or not separation.inside(point, smooths, margin=3):
         return _Verdict(None, remarks=(separation.ONLY_MERGE,))
     return _Verdict(point, doubts=(_BKT,))

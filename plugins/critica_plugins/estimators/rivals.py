@@ -15,8 +15,11 @@ _BKT_KAPPAS = ((-0.25, 0.0), (1.7, 2.0), (0.9, 1.0), (-1.1, -1.0))
 _MARGIN = 3.0  # the logarithm of the odds at which a rival is dismissed
 
 
-def essential_singularity(power_law: Collapsed) -> list[Estimate]:
-    """The critical points if ξ ~ exp(b/√t), so that curves sharpen as ln²(L/L₀)."""
+def essential_singularity(power_law: Collapsed) -> list[tuple[Estimate, float]]:
+    """Critical points if ξ ~ exp(b/√t), so that curves sharpen as ln²(L/L₀).
+
+    Each comes with the logarithm of its odds against the power law.
+    """
     kappa = power_law.kappa
     margin = 2 * kappa.error + 0.03
     possible = any(low - margin < kappa.value < high + margin for low, high in _BKT_KAPPAS)
@@ -42,8 +45,9 @@ def essential_singularity(power_law: Collapsed) -> list[Estimate]:
     if not fits:
         return []
     own, _ = ansatz.average(power_law.parameters)
-    least = own.log_evidence - _MARGIN * max(1, own.misfit)
-    return [power_law.units.point(_estimate(f, POINT)) for f in fits if f.log_evidence > least]
+    odds = [(fit.log_evidence - own.log_evidence) / max(1, own.misfit) for fit in fits]
+    points = [power_law.units.point(_estimate(fit, POINT)) for fit in fits]
+    return [(point, each) for point, each in zip(points, odds, strict=True) if each > -_MARGIN]
 
 
 def logarithm(power_law: Collapsed) -> tuple[Estimate, Estimate] | None:

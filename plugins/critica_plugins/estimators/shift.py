@@ -32,20 +32,24 @@ _POOR = "The pseudo-critical points do not follow a power law within their error
 
 
 def estimate(curves: Curves, guidance: Guidance) -> Scaling:
-    check_guidance("shift", guidance, ["critical_point", "shift", "rounding"])
+    check_guidance("shift", guidance, ["critical_point", "shift", "rounding", "nu", "kappa"])
+    fixed = dict(guidance.fixed)
+    if "nu" in fixed:
+        fixed.setdefault("rounding", 1 / fixed.pop("nu"))
+    kappa = fixed.pop("kappa", None)
     if curves.control is None:
-        return _extrapolate(_tabulated(curves), guidance.fixed, [], parts=False)
+        return _extrapolate(_tabulated(curves), fixed, [], parts=False)
     smooths = smooth_curves("shift", curves, guidance, fewest=1)
     crosses = (
         len(smooths) > 1
         and separation.parting(spaced(smooths)) > separation.CONVINCING
-        and abs(search(smooths, {}, {}).kappa) < 0.1
+        and abs(search(smooths, {}, {}).kappa if kappa is None else kappa) < 0.1
     )
     rng = np.random.default_rng(guidance.seed)
     sizes = landmarks(smooths, crosses, rng) if smooths else []
     if not sizes or len(sizes) < min(3, len(smooths) - 1):
         return Scaling(warnings=[_NO_PEAK])
-    return _extrapolate(sizes, guidance.fixed, smooths, parts=crosses)
+    return _extrapolate(sizes, fixed, smooths, parts=crosses)
 
 
 def exponents_about(
@@ -81,13 +85,10 @@ def outruns_rounding(curves: Curves) -> bool:
     """Whether λ < θ: the curves then drift by ever more widths, and no collapse exists."""
     if len(split_by_size(curves)) < 4:
         return False
-    smooths = smooth_curves("shift", curves, Guidance(), fewest=1)
-    if len(smooths) < 4 or separation.parting(spaced(smooths)) > separation.SUGGESTIVE:
-        return False
     for found in estimate(curves, Guidance()).transitions:
         shift, rounding = found.exponents.get("shift"), found.exponents.get("rounding")
         if found.status == "confirmed" and shift and rounding:
-            return rounding.value - shift.value > 0.1 + 2 * math.hypot(rounding.error, shift.error)
+            return rounding.value - shift.value > 0.1 + 3 * math.hypot(rounding.error, shift.error)
     return False
 
 

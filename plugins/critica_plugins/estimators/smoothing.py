@@ -124,8 +124,10 @@ def _relevance(curve: Curve, other: Curve) -> Floats:
 def _smooth(curve: Curve, relevance: Floats) -> Smooth:
     # A first pass over the rows' ranks finds the steep part, wherever and however narrow it is.
     ranks = np.linspace(-1, 1, len(curve.control))
-    rough, _, _ = _regress(ranks, curve)
-    active = _active_controls(curve.control, chebyshev.chebval(ranks, rough), relevance)
+    rough = chebyshev.chebval(ranks, _regress(ranks, curve)[0])
+    # Where it is too narrow for that pass, the rows themselves show it.
+    rough = rough.clip(curve.value - 2.5 * curve.error, curve.value + 2.5 * curve.error)
+    active = _active_controls(curve.control, rough, relevance)
     first, centre, third = np.quantile(active, [0.25, 0.5, 0.75])
     warp = Warp(centre, third - first, curve.control[0], curve.control[-1])
     coefficients, spread, noise = _regress(warp(curve.control)[0], curve)

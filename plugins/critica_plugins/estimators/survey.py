@@ -55,6 +55,10 @@ class Collapsed:
     parameters: Floats
 
     @property
+    def is_dimensionless(self) -> bool:
+        return self.kappa == Estimate(value=0, error=0)
+
+    @property
     def is_poor(self) -> bool:
         return bool(self.excess > 3)
 
