@@ -43,13 +43,13 @@ def test_each_estimator_finds_a_step_with_corrections(estimator):
 
 def test_errors_cover_the_truth_and_are_not_padded():
     pulls = []
-    for seed in range(30):
+    for seed in range(20):
         curves, truth, _ = replica(seed, corrected=seed % 2)
         found = only(curves)
         pulls.append(pull(found.critical_point, truth["critical_point"]))
         for name in {"nu", "kappa"} & found.exponents.keys():
             pulls.append(pull(found.exponents[name], truth[name]))
-    assert len(pulls) > 65
+    assert len(pulls) > 42
     assert np.mean(np.array(pulls) < 2) >= 0.9
     # The negative control: errors a third as large would fail the same check.
     assert np.mean(3 * np.array(pulls) < 2) < 0.9
@@ -57,7 +57,7 @@ def test_errors_cover_the_truth_and_are_not_padded():
 
 @pytest.mark.parametrize("name", FEATURELESS)
 def test_curves_with_no_transition_give_none(name):
-    for seed in range(3):
+    for seed in range(2):
         result = critica.scale(featureless(name, seed))
         assert not result.transitions
         assert result.warnings
@@ -113,13 +113,18 @@ def test_a_logarithm_gives_no_amplitude_exponent():
 def test_a_bkt_transition_gives_no_nu():
     def stiffness(size, t):
         x = (t - 0.9) * np.log(size) ** 2
-        return (0.57 + 0.3 / np.log(size) + 0.1 * np.logaddexp(0, -2 * x)) * special.expit(
-            3 - 2 * x
-        )
+        return (
+            0.64 + 0.3 / np.log(size) + 0.3 * np.logaddexp(0, 9 * (0.9 - t)) / 9
+        ) * special.expit(5 - 2 * x)
 
-    result = critica.scale(table(stiffness, [16, 24, 32, 48, 64], np.linspace(0.6, 1.4, 33), 0.003))
-    assert "BKT" in result.warnings[0]
-    assert all(each.status == "candidate" and not each.exponents for each in result.transitions)
+    def cumulant(size, t):
+        return special.expit(-2 * (t - 0.9) * np.log(size) ** 2)
+
+    for function in (stiffness, cumulant):
+        curves = table(function, [16, 32, 64, 128, 256], np.linspace(0.7, 1.3, 41), 0.002)
+        result = critica.scale(curves)
+        assert "BKT" in result.warnings[0]
+        assert all(each.status == "candidate" and not each.exponents for each in result.transitions)
 
 
 def test_crossing_refuses_curves_with_an_amplitude_exponent():

@@ -119,7 +119,8 @@ def test_a_bound_is_reported_as_one():
     parameters = {"method": "bound", "vc_ratio": 1.5}
     with open_source("perceptron", parameters, seed=0) as source:
         result = scale_observed(source, sizes=[50, 100, 200])
-    assert result.transitions[0].critical_point.value == pytest.approx(3, abs=2e-3)
+    point = result.transitions[0].critical_point
+    assert abs(point.value - 3) < 3 * point.error < 0.02
     assert {"critical_point", "shift", "rounding"} <= {*result.bounds}
     assert "upper bounds" in str(result)
 

@@ -34,7 +34,7 @@ class Shift(Estimator):
     """The limit of the pseudo-critical points, and the shift and rounding exponents."""
 
     def estimate(self, curves: Curves, guidance: Guidance) -> Scaling:
-        from critica_plugins.estimators import shift, segments
+        from critica_plugins.estimators import segments, shift
 
         return segments.by_segment(shift.estimate, curves, guidance)
 

@@ -187,15 +187,11 @@ class Ansatz:
         centre = np.concatenate([optimum[:SHIFT], np.zeros(DELTA - SHIFT), [np.log(delta)]])
         prior = np.tile(self._prior, (sizes.sum(), len(_SHAPE_SIZES), 1))
         prior[..., SHIFT:BEND] = CORRECTION_SIZES[sizes, None, None] * _RELATIVE_SIZES
-        # What is natural is the drift seen across the sizes, so a slow shift must be a large one.
-        drift = np.hypot(prior[..., SHIFT], _LEAST_SHIFT)
-        prior[..., SHIFT] = drift / max(1 - here.decay[-1], 0.25)
+        prior[..., SHIFT] = np.hypot(prior[..., SHIFT], _LEAST_SHIFT)
         prior[..., -1 - _CORRECTION_TERMS : -1] *= _SHAPE_SIZES[:, None] / 0.1
-        forms = solve(
-            np.hstack([jacobian, here.design]),
-            here.target + jacobian @ (optimum - centre),
-            prior.reshape(-1, len(self._prior)),
-        )
+        design = np.hstack([jacobian, here.design])
+        target = here.target + jacobian @ (optimum - centre)
+        forms = solve(design, target, prior.reshape(-1, len(self._prior)))
         return replace(
             forms,
             mean=forms.mean[:, :SHIFT] + centre[:SHIFT],

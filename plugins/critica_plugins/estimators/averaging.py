@@ -20,9 +20,9 @@ from critica.results.scaling import FitQuality
 CORRECTION_EXPONENTS = np.array([0.35, 0.85, 1.9])
 # How large a correction may be at the smallest size, relative to the leading term.
 CORRECTION_SIZES = np.array([0.005, 0.03, 0.1, 0.35])
-CORRECTION_ODDS = np.array([0.3, 0.3, 0.3, 0.1])
+CORRECTION_ODDS = np.array([0.38, 0.38, 0.2, 0.04])
 # The steep part of a curve is narrow, so a shift is several times larger in units of its width.
-SHIFT_PER_WIDTH = 5.0
+SHIFT_PER_WIDTH = 3.5
 _PREFERENCE = 2
 
 

@@ -113,7 +113,7 @@ def _fit(
     crosses = crossed > separation.CONVINCING
     heights = [np.abs(each(each.curve.control)).max() for each in spaced(smooths)[-2:]]
     # Curves that plainly cross, and then reach one level, have no amplitude that grows.
-    level = crossed > 2 * separation.CONVINCING and np.isclose(*heights, rtol=0.02, atol=0)
+    level = crossed > 2 * separation.CONVINCING and np.ptp(heights) < 0.02 * max(heights)
     if odds > (0.05 if level else 4 if crosses else 8):
         return _fit(smooths, held | {"kappa": 0.0}, start, crossed)
     if crosses and fit.is_poor:

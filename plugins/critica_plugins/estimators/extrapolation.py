@@ -129,7 +129,7 @@ def _design(depth: Floats, noise: Floats, exponents: Floats, delta: float) -> Fl
     scaled = power / (np.ptp(power, axis=1, keepdims=True) + 1e-12)
     reach = 1 - np.exp(-exponents * depth[np.isfinite(depth)][-1])[:, None] + 1e-12
     columns = [np.ones_like(power), scaled, power ** (1 + delta) / reach]
-    return np.stack(columns, axis=-1) / noise[:, None]
+    return np.asarray(np.stack(columns, axis=-1) / noise[:, None])
 
 
 def _grid(

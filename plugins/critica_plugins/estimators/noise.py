@@ -73,7 +73,7 @@ def _merge_repeats(curves: Curves, controls: Floats, rows: Array) -> Curve:
     weight = np.where(known[group], error, 1.0) ** -2
     total = np.bincount(group, weight)
     value = np.bincount(group, weight * curves.value[rows]) / total
-    link = np.zeros(len(control))
+    link: Floats = np.zeros(len(control))
     if curves.replicas is not None:
         link = _link_by_replicas(curves.replicas[:, rows[first]])
     return Curve(float(curves.size[rows[0]]), control, value, known / np.sqrt(total), link)
@@ -130,7 +130,7 @@ def _scatter(curve: Curve) -> Floats:
     usual = ndimage.median_filter(rough, span, mode="mirror") / _MEDIAN_OF_ABS_NORMAL
     variance = ndimage.gaussian_filter1d(np.minimum(rough, 3 * usual) ** 2, span / 3, mode="mirror")
     scatter = np.sqrt(np.pad(variance, 2, mode="edge"))
-    return np.maximum(scatter, max(0.05 * scatter.max(), 1e-7 * np.ptp(curve.value)))
+    return np.asarray(scatter.clip(max(0.05 * scatter.max(), 1e-7 * np.ptp(curve.value))))
 
 
 def _fill_errors(curve: Curve, typical: float) -> Curve:
@@ -142,7 +142,7 @@ def _fill_errors(curve: Curve, typical: float) -> Curve:
     if not known.any():
         # Values that only jump between two levels are single samples.
         floor = np.ptp(curve.value) / 2 if len(np.unique(curve.value)) == 2 else typical
-        return replace(curve, error=np.maximum(scatter, floor), stated=floor > 0)
+        return replace(curve, error=np.maximum(scatter, floor), stated=bool(floor > 0))
     nearby = np.interp(curve.control, curve.control[known], curve.error[known])
     return replace(curve, error=np.where(known, curve.error, np.maximum(scatter, nearby)))
 

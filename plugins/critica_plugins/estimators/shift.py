@@ -88,7 +88,9 @@ def outruns_rounding(curves: Curves) -> bool:
     for found in estimate(curves, Guidance()).transitions:
         shift, rounding = found.exponents.get("shift"), found.exponents.get("rounding")
         if found.status == "confirmed" and shift and rounding:
-            return rounding.value - shift.value > 0.1 + 3 * math.hypot(rounding.error, shift.error)
+            # The margin is for a first-order peak, whose drift has a logarithmic factor.
+            gap = 0.75 * rounding.value - shift.value
+            return gap > 2 * math.hypot(rounding.error, shift.error)
     return False
 
 

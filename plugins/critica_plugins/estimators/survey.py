@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from critica.contracts import Floats, check_interrupt
 from critica.results import Estimate
@@ -173,7 +174,8 @@ class Survey:
                     counts.add(len(ansatz.rows.value))
                     yield ansatz
 
-    def average(self) -> Collapsed:
+    def average(self, rescaled: float = 0) -> Collapsed:
+        """``rescaled`` is the factor by which the variances of the rows were raised, if any."""
         choices = list(self._choices())
         fits: list[Fit] = []
         optima = []
@@ -183,22 +185,33 @@ class Survey:
             fits.append(fit)
             optima.append(optimum)
         average = over_choices(fits)
+        if average.misfit > 2 and not rescaled:
+            # With errors far too small, noise would pass for evidence on the corrections.
+            rows = replace(self.rows, error=self.rows.error * np.sqrt(average.misfit))
+            return replace(self, rows=rows).average(rescaled=average.misfit)
         assert average.quality.window is not None
         units = self.units
         low, high = units.origin + units.width * np.array(average.quality.window)
         leading = choices[average.leading]
+        misfit = fits[average.leading].misfit * (rescaled or 1)
+        freedom = average.quality.degrees_of_freedom
+        stated = {
+            "window": (float(low), float(high)),
+            "chi_squared": float(misfit * freedom),
+            "p_value": float(special.chdtrc(freedom, misfit * freedom)),
+        }
         return Collapsed(
             point=units.point(average[POINT]),
             sharpening=average[SHARPENING],
             kappa=average[KAPPA],
-            quality=average.quality.model_copy(update={"window": (float(low), float(high))}),
-            excess=self._excess(fits[average.leading], leading, optima[average.leading]),
+            quality=average.quality.model_copy(update=stated),
+            excess=self._excess(misfit, leading, optima[average.leading]),
             units=units,
             leading=leading,
             parameters=optima[average.leading],
         )
 
-    def _excess(self, fit: Fit, ansatz: Ansatz, parameters: Floats) -> float:
+    def _excess(self, misfit: float, ansatz: Ansatz, parameters: Floats) -> float:
         """The misfit, less what errors that are too small, or smaller than matters, explain."""
         scatter = [
             whiten((c.value - each(c.control))[:, None], c.error, c.link)
@@ -208,4 +221,4 @@ class Survey:
         noise = max(1.0, float(np.mean(np.concatenate(scatter) ** 2)))
         _, _, error, residual = ansatz.collapsed(parameters)
         visible = float(np.mean((error * residual) ** 2)) / 0.002**2
-        return min(fit.misfit / noise, visible)
+        return min(misfit / noise, visible)

@@ -18,7 +18,7 @@ _FEASIBLE, _INFEASIBLE, _UNFINISHED = 0, 1, 2
 
 def capacity(patterns: Floats) -> int:
     """How many leading rows some w gives a positive product with. Rows are in general position."""
-    count, inputs = patterns.shape
+    count, inputs = len(patterns), len(patterns.T)
     if count <= inputs:
         return count
     tableau = np.linalg.solve(patterns[:inputs].T, patterns[inputs:].T).T
