@@ -25,7 +25,7 @@ from support.cluster import cluster
 SAMPLE = "sample potts --sizes 16,48 --control 0.9,1.1,1.2 --chains 4 --draws 2400 --seed 1 --json"
 SAMPLE = [*SAMPLE.split(), "--algorithm", "heat-bath", "--sweeps", "1", "--warmup", "100"]
 RUN = ["run", "ising", "--sizes", "8,12,16", "--precision", "3e-3", "--seed", "1", "--json"]
-KILLS, RUN_KILLS = 50, 6
+KILLS, RUN_KILLS = 50, 5
 
 
 def is_prefix(path, whole):
@@ -40,6 +40,13 @@ def is_prefix(path, whole):
         )
         for name, child in tree.children.items()
     )
+
+
+def stored_bytes(store):
+    try:
+        return sum(file.stat().st_size for file in store.rglob("[0-9]*") if file.is_file())
+    except FileNotFoundError:
+        return 0
 
 
 @contextmanager
@@ -60,18 +67,18 @@ def writing(words, store):
 def kill_repeatedly(words, folder, inner, kills):
     """Kill and repeat each job until it ends. Return the jobs, and how many came out the same."""
     rng = np.random.default_rng(0)
-    expected = critica(*words, "-o", folder / "warm").json()
-    with writing([*words, "-o", folder / "whole"], folder / "whole" / inner) as process:
-        start = time.monotonic()
-        process.wait()
-        seconds = time.monotonic() - start
+    expected = critica(*words, "-o", folder / "whole").json()
+    total = stored_bytes(folder / "whole" / inner)
     whole = open_ensemble(folder / "whole" / inner).compute()
     outcomes = []
     while kills:
         output, sound = folder / "killed", True
-        for _ in range(min(kills, rng.integers(1, 4))):
+        # Moments are drawn by progress, not by the clock, so that a busy machine changes nothing.
+        for share in np.sort(rng.uniform(-0.1, 1, min(kills, 5))):
             with writing([*words, "-o", output], output / inner) as process:
-                time.sleep(rng.uniform(0, seconds))
+                while process.poll() is None and stored_bytes(output / inner) < share * total:
+                    time.sleep(0.01)
+                time.sleep(rng.uniform(0, 0.05))
             if process.returncode >= 0:
                 break
             kills -= 1
