@@ -1,7 +1,7 @@
 """Times the spin samplers beside mcising at Tc, through the public API.
 
     pip install mcising
-    python benchmarks/samplers.py [local] [clusters] [wolff] [stored] [cores] [memory]
+    python benchmarks/samplers.py [local] [clusters] [wolff] [default] [stored] [cores] [memory]
 
 Kernel times are the best of three, per site and sweep, with set-up and measurement included for
 critica and excluded for mcising. "bits" is the time of the update's random numbers alone.
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 os.environ["RAYON_NUM_THREADS"] = "1"
@@ -36,6 +37,7 @@ from critica_plugins.spins.kernels.random import (
 from critica_plugins.spins.kernels.vectors import LANES, filled, store
 
 CORES = sorted(os.sched_getaffinity(0))
+PLAIN_ALGORITHMS = ("metropolis", "heat-bath", "swendsen-wang", "wolff")
 STATES = (2, 3, 10, 16)
 DIMENSIONS = {"square": 2, "cubic": 3}
 CUBIC_POTTS_TC = {10: 1.14, 16: 0.99}  # Near enough for timing; the others are built in.
@@ -153,6 +155,40 @@ def independent(energy, order):
     return min(effective_size(energy), effective_size(np.abs(order)))
 
 
+def samples_per_second(model, size, temperature, algorithm, budget=0.4):
+    """After warm-up, and without the store. Zero if warm-up alone takes twice the budget."""
+    request = critica.Request(
+        size=size, controls=(temperature,), chains=8, draws=4, seed=1, algorithm=algorithm
+    )
+    try:
+        warm = model.sample(replace(request, patience=2 * budget))
+    except critica.SamplingError:
+        return 0.0
+    request = replace(request, resume=warm.state)
+    request = replace(request, draws=max(30, int(4 * budget / model.sample(request).cost)))
+    start = time.process_time()
+    observables = model.sample(request).observables.values()
+    return independent(*(values[0] for values in observables)) / (time.process_time() - start)
+
+
+def default():
+    cases = {
+        "Ising L=16": (Ising(), 16, None),
+        "Ising L=64": (Ising(), 64, None),
+        "Ising L=64, T=3.5": (Ising(), 64, 3.5),
+        "cubic Ising L=16": (Ising(lattice="cubic"), 16, None),
+        "antiferromagnet in a field, L=32": (Ising(coupling=-1, field=1.5), 32, 2.03),
+        "Potts q=3, L=48": (Potts(), 48, None),
+        "Potts q=10, L=24": (Potts(q=10), 24, None),
+    }
+    for case, (model, size, temperature) in cases.items():
+        job = model, size, temperature or model.exact_critical_point()
+        rates = {name: samples_per_second(*job, name) for name in PLAIN_ALGORITHMS}
+        own, best = samples_per_second(*job, None), max(rates, key=rates.get)
+        detail = f"a second: {best} {rates[best]:,.0f}; default {own:,.0f}"
+        report(f"default against the best plain update, {case}", own / rates[best], 1, detail)
+
+
 def peer_samples_per_second(size, algorithm, folder):
     """With the best of several spacings, no warm-up, and a bare np.save."""
     simulation, temperature = peer("square", size, algorithm), Ising().exact_critical_point()
@@ -246,6 +282,8 @@ def memory():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (local, clusters, wolff, stored, cores, memory)}
+    parts = {
+        part.__name__: part for part in (local, clusters, wolff, default, stored, cores, memory)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -22,6 +22,7 @@ CASES = {
     "honeycomb antiferromagnet": (Ising(lattice="honeycomb", coupling=-0.7), 2),
     "potts 3x3": (Potts(), 3),
     "triangular potts": (Potts(lattice="triangular", field=-0.4), 3),
+    "potts with a forbidden state": (Potts(field=-1e15), 2),
     "cubic potts": (Potts(lattice="cubic"), 2),
     "potts q=10": (Potts(q=10, field=0.25), 2),
     "clock q=4": (Clock(), 3),

@@ -61,9 +61,9 @@ class Chains:
         self.hamiltonian, self.size, self.temperature = hamiltonian, size, temperature
         self.hot, self.age, self.cost = hot, 0, 0.0
         self.levels = _levels(hamiltonian)
-        self.thresholds = self.levels.thresholds(temperature)
         self.algorithm = algorithm
         self.update, self.site_cost = update_for(hamiltonian, self.levels, algorithm)
+        self.thresholds = self.levels.thresholds(temperature, self.update.glauber)
         # A Wolff cluster visits one chain, and would drag the others through the cache.
         self._group = 1 if algorithm == WOLFF else group_size(hamiltonian.lattice, size, len(hot))
         groups = math.ceil(len(hot) / self._group)
@@ -107,6 +107,11 @@ class Chains:
         twin.spins[:] = self.spins
         return twin
 
+    def branch(self, count: int) -> "Chains":
+        """New chains like these, whose spins are for the caller to set through `rows`."""
+        rng, cold = np.random.default_rng(self.streams[0]), np.zeros(count, bool)
+        return Chains(self.hamiltonian, self.size, self.temperature, self.algorithm, cold, rng)
+
     def empty_series(self, draws: int, configurations: bool) -> Series:
         axes = (len(self.hot), *self.replicas, draws)
         sites = len(self.grid.positions) if configurations else 0
@@ -131,6 +136,7 @@ class Chains:
     def run(self, draws: int, spacing: int, configurations: bool = False) -> Series:
         """Make ``draws × spacing`` sweeps, and measure after every ``spacing``."""
         hamiltonian, grid, temperature = self.hamiltonian, self.grid, self.temperature
+        scalar_bath = self.algorithm == HEAT_BATH and not self.update.glauber
         tables = (
             grid,
             self.levels.energies,
@@ -138,7 +144,7 @@ class Chains:
             self.thresholds,
             self.update,
             wolff_tables(hamiltonian, grid, temperature) if self.algorithm == WOLFF else None,
-            heat_bath_tables(hamiltonian, temperature) if self.algorithm == HEAT_BATH else None,
+            heat_bath_tables(hamiltonian, temperature) if scalar_bath else None,
         )
         series = self.empty_series(draws, configurations)
         recording = _SECONDS_TO_RECORD_A_SITE * len(grid.positions)

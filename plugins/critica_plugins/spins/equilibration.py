@@ -34,10 +34,13 @@ class Verdict:
 def _observables(series: Series) -> Floats:
     """[observable, chain, draw]. Under tempering each temperature adds its own observables."""
     both = np.stack([series.energy, series.order], axis=1)
-    both = both.reshape(len(both), -1, both.shape[-1]).swapaxes(0, 1)
-    # Rounding hides the last bits, which tell equivalent ground states apart.
-    scale = np.abs(both).max(axis=(1, 2), keepdims=True)
-    return np.asarray(both.astype(np.float32) * (np.abs(both) > 1e-12 * scale), float)
+    return both.reshape(len(both), -1, both.shape[-1]).swapaxes(0, 1)
+
+
+def _rounded(observables: Floats) -> Floats:
+    """Scaled to 1, and without the last bits, which tell equivalent ground states apart."""
+    scale = np.abs(observables).max(axis=(1, 2), keepdims=True)
+    return np.asarray(np.round(observables / scale.clip(1e-300), 10))
 
 
 def _starts_differ(values: Floats, hot: Array, tau: float) -> bool:
@@ -52,7 +55,8 @@ def pilot(chains: Chains) -> Iterator[tuple[Verdict, Floats]]:
     history = _observables(chains.run(_FIRST_DRAWS, spacing))
     span = max(_TIMES_PER_CHAIN, _TIMES_IN_ALL / len(hot))
     while True:
-        judged = history[..., history.shape[-1] // 4 :]
+        stretch = history[..., history.shape[-1] // 4 :]
+        judged = _rounded(stretch)
         # Chains that disagree or drift show as a time as long as the stretch.
         times = [integrated_time(values) for values in judged]
         agreed = judged.shape[-1] >= span * max(times) and not any(
@@ -60,7 +64,7 @@ def pilot(chains: Chains) -> Iterator[tuple[Verdict, Floats]]:
         )
         agreed = agreed and chains.has_mixed()
         worst = max(map(r_hat, judged)) if agreed else None
-        yield Verdict(agreed, max(times) * spacing, worst), judged[0]
+        yield Verdict(agreed, max(times) * spacing, worst), stretch[0]
         if history.shape[-1] > _MOST_DRAWS:
             history, spacing = history[..., ::-2][..., ::-1], 2 * spacing
         more = _observables(chains.run(history.shape[-1] // 3, spacing))
@@ -77,7 +81,7 @@ def _means_part(means: Floats, hot: Array) -> bool:
 
 def judge(series: Series, hot: Array, spacing: int) -> Verdict:
     """Judge the draws themselves, when the user chose the warm-up."""
-    observables = _observables(series)
+    observables = _rounded(_observables(series))
     _, chains, draws = observables.shape
     parted = any(_means_part(values.mean(axis=1), hot) for values in observables)
     if draws < 4:

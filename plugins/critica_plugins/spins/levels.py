@@ -13,7 +13,9 @@ from critica import Array, Floats
 from critica_plugins.spins.kernels.tables import Energies, Thresholds
 from critica_plugins.spins.kernels.vectors import PAGE
 
-_MOST_LEVELS = 104  # A change of level, with its slack, must fit a signed byte.
+# A change of level, with its slack, must fit a signed byte. With two states the slack may be as
+# large as the change, since the heat bath tells falls in energy apart too.
+_MOST_LEVELS, _MOST_LEVELS_OF_TWO_STATES = 104, 56
 _TOLERANCE = 1e-13
 
 
@@ -24,10 +26,10 @@ def paged(values: Array) -> Array:
     return table
 
 
-def scaled_probability(cost: Floats, temperature: float) -> Array:
-    """The Metropolis probability times 2¹⁶, rounded down to sixteen bits."""
+def scaled_probability(cost: Floats, temperature: float, glauber: bool = False) -> Array:
+    """The probability of accepting a move times 2¹⁶, rounded down to sixteen bits."""
     with np.errstate(over="ignore"):
-        probability = np.exp(-np.maximum(cost, 0) / temperature)
+        probability = np.exp(-(np.logaddexp if glauber else np.maximum)(cost / temperature, 0))
     return np.asarray(np.minimum(65536 * probability, 65535), np.uint16)
 
 
@@ -40,11 +42,13 @@ class Levels:
     error: float
     top: int
 
-    def thresholds(self, temperature: float) -> Thresholds:
-        slack = math.ceil(self.error)
+    def thresholds(self, temperature: float, glauber: bool = False) -> Thresholds:
+        slack = int(self.top if glauber else math.ceil(self.error))
         change = np.arange(self.top + slack + 1) - slack
-        floor = scaled_probability((change + self.error) * self.energies.unit, temperature)
-        ceiling = scaled_probability((change - self.error) * self.energies.unit, temperature)
+        floor, ceiling = (
+            scaled_probability((change + error) * self.energies.unit, temperature, glauber)
+            for error in (self.error, -self.error)
+        )
         return Thresholds(
             1 / temperature, slack, paged(floor >> 8), paged(floor & 255), paged(ceiling >> 8)
         )
@@ -52,7 +56,7 @@ class Levels:
 
 def _residue(values: Floats, unit: float) -> float:
     residue = float(np.ptp(values / unit - np.rint(values / unit)))
-    return residue if residue > _TOLERANCE else 0.0
+    return residue if residue > _TOLERANCE * np.ptp(values) / unit else 0.0
 
 
 def round_to_levels(pair: Floats, site: Floats, degree: int) -> Levels:
@@ -69,8 +73,9 @@ def round_to_levels(pair: Floats, site: Floats, degree: int) -> Levels:
 
     if by_distance or q * q <= 256:
         largest = np.ptp(bond) or span
-        units = [largest / n for n in range(1, int(_MOST_LEVELS * largest / span) + 1)]
-        unit = min([*units, span / _MOST_LEVELS], key=lambda unit: error(unit) * unit)
+        most = _MOST_LEVELS_OF_TWO_STATES if q == 2 else _MOST_LEVELS
+        units = [largest / n for n in range(1, int(most * largest / span) + 1)]
+        unit = min([*units, span / most], key=lambda unit: error(unit) * unit)
     else:
         unit = 4 * span  # No byte can index the pairs: all round to 0, and are settled exactly.
 

@@ -24,16 +24,13 @@ def free_trapped(chains: Chains, energies: Floats, most_sweeps: int) -> bool:
     if len(low) + len(high) < len(above) or len(low) == 0 or len(high) == 0:
         return False
 
-    rng, cold = np.random.default_rng(chains.streams[0]), np.zeros(_TRIALS, bool)
-    trials = Chains(
-        chains.hamiltonian, chains.size, chains.temperature, chains.algorithm, cold, rng
-    )
+    trials = chains.branch(_TRIALS)
     half = slice(len(chains.grid.starts) // 2)
     for trial in range(_TRIALS):
         trials.rows(trial)[:] = chains.rows(low[trial % len(low)])
         trials.rows(trial)[half] = chains.rows(high[trial % len(high)])[half]
     bottom, top = recent[low].mean(), recent[high].mean()
-    rose = fell = cold
+    rose = fell = np.zeros(_TRIALS, bool)
     while (
         not (rose.all() or fell.all() or (rose.any() and fell.any())) and trials.age < most_sweeps
     ):

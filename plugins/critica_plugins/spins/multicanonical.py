@@ -29,9 +29,10 @@ _OVERHEAD = 1.15  # Of saving the spins and measuring their energy.
 
 def two_peaked(energies: Floats) -> bool:
     """Pearson's measure, kurtosis − skewness²: 1 for two spikes, 1.8 if flat, 3 for a Gaussian."""
-    if np.ptp(energies) == 0:
+    if np.ptp(energies) <= 1e-10 * np.abs(energies).max():
         return False
-    scores = (energies - energies.mean()) / energies.std()
+    scores = (energies - energies.mean()) / np.ptp(energies)
+    scores /= scores.std()
     return bool(np.mean(scores**4) - np.mean(scores**3) ** 2 < 1.5)
 
 

@@ -89,6 +89,9 @@ def _start(hamiltonian: Hamiltonian, request: Request) -> Run:
     paired = max(request.chains, 2)  # A lone chain gets a companion with the other start.
     if request.warmup is None:
         chains, verdict = _equilibrate(_new_chains(hamiltonian, request, paired, own), request)
+        if request.chains == 1 and type(chains) is Chains:
+            pair, chains = chains, chains.branch(1)
+            chains.rows(0)[:], chains.age, chains.cost = pair.rows(0), pair.age, pair.cost
         return Run(chains, chains.age, request.sweeps or verdict.spacing, verdict, generators)
     chains, spacing = _new_chains(hamiltonian, request, request.chains, own), request.sweeps or 1
     if request.sweeps is None or request.algorithm == MULTICANONICAL:

@@ -38,14 +38,14 @@ def update_for(hamiltonian: Hamiltonian, levels: Levels, algorithm: str) -> tupl
     reflections, degree = _reflections(hamiltonian, algorithm), hamiltonian.lattice.degree
     if algorithm == WOLFF:
         return Update(reflections, 0), 2e-9 * degree
-    if algorithm == HEAT_BATH:
+    if algorithm == HEAT_BATH and hamiltonian.q > 2:
         return Update(reflections, 0), 0.4e-9 * degree * hamiltonian.q
     pages = 0 if levels.pair_table is None else len(levels.pair_table) / PAGE
     undecided = min(1, levels.error * levels.energies.unit / (np.ptp(hamiltonian.pair) or 1))
     local = 1e-9 * float(0.08 + 0.012 * degree * (1 + pages) + 8 * undecided)
     clusters = 1e-9 * float(0.5 + degree * (0.15 + 0.01 * pages + 6 * undecided))
     if len(reflections) == 0:
-        return Update(reflections, 1), local
+        return Update(reflections, 1, glauber=algorithm == HEAT_BATH), local
     if algorithm == SWENDSEN_WANG:
         return Update(reflections, 0), clusters
     few = hamiltonian.q <= _FEW_STATES

@@ -24,7 +24,7 @@ def hybrid_sweep(
     if len(update.reflections):
         swendsen_wang_sweep(group, grid, energies, levels, thresholds, update, age)
     for _ in range(update.local_sweeps):
-        metropolis_sweep(group, grid, energies, levels, thresholds, False)
+        metropolis_sweep(group, grid, energies, levels, thresholds, update, False)
 
 
 @kernel

@@ -1,4 +1,7 @@
-"""Heat-bath sweeps: each spin is drawn afresh from its distribution given its neighbours."""
+"""Heat-bath sweeps: each spin is drawn afresh from its distribution given its neighbours.
+
+Two states have a faster way, in `metropolis`.
+"""
 
 import math
 from typing import NamedTuple

@@ -1,5 +1,7 @@
 """Metropolis sweeps. No two spins of a row are neighbours, so a row is updated 64 at a time."""
 
+import math
+
 from critica import Array
 from critica_plugins.spins.kernels.acceptance import (
     decide,
@@ -11,7 +13,7 @@ from critica_plugins.spins.kernels.acceptance import (
 )
 from critica_plugins.spins.kernels.compiling import routine
 from critica_plugins.spins.kernels.random import close_streams, open_streams, random_bytes
-from critica_plugins.spins.kernels.tables import Energies, Grid, Group, Thresholds
+from critica_plugins.spins.kernels.tables import Energies, Grid, Group, Thresholds, Update
 from critica_plugins.spins.kernels.vectors import (
     LANES,
     bits,
@@ -35,10 +37,12 @@ def metropolis_sweep(
     energies: Energies,
     levels: Array | None,
     thresholds: Thresholds,
+    update: Update,
     backwards: bool,
 ) -> None:
     spins, q = group.spins, len(energies.site)
     rows, degree = grid.neighbours.shape
+    rests = 0 if update.glauber else _RESTS_IN_256
     streams = open_streams(group.rng)
     for turn in range(rows):
         row = grid.sweep_order[rows - 1 - turn if backwards else turn]
@@ -46,10 +50,7 @@ def metropolis_sweep(
         for column in range(0, grid.width, LANES):
             old = load(spins, start + column)
             streams, random = random_bytes(streams)
-            if q == 2:
-                new = where(random < _RESTS_IN_256, old, old ^ 1)
-            else:
-                new = shifted(old, random, q, 1)
+            new = where(random < rests, old, old ^ 1) if q == 2 else shifted(old, random, q, 1)
             change = site_change(energies, old, new)
             for k in range(degree):
                 other = load(spins, neighbours[k] + column)
@@ -67,7 +68,10 @@ def metropolis_sweep(
                 for k in range(degree):
                     c = spins[neighbours[k] + column + i]
                     cost += energies.pair[b, c] - energies.pair[a, c]
-                if settle(thresholds.beta * cost, 256 * lane(high, i) + lane(low, i), group.rng):
+                exponent = thresholds.beta * cost
+                if update.glauber:
+                    exponent = max(exponent, 0.0) + math.log1p(math.exp(-abs(exponent)))
+                if settle(exponent, 256 * lane(high, i) + lane(low, i), group.rng):
                     accepted = accepted | (lane_numbers() == i)
             store(spins, start + column, where(accepted, new, old))
         wrap_row(spins, grid, start)

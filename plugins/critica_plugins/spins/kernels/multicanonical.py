@@ -93,7 +93,9 @@ def advance_multicanonical(
             else:
                 half = (update.local_sweeps + 1) // 2
                 for turn in range(2 * half):
-                    metropolis_sweep(group, grid, energies, levels, thresholds, turn >= half)
+                    metropolis_sweep(
+                        group, grid, energies, levels, thresholds, update, turn >= half
+                    )
             measure_energy(spins, grid, energies, levels, records.latest_energy)
             refused = 0
             for chain in range(chains):

@@ -49,6 +49,7 @@ class Update(NamedTuple):
     reflections: Array
     local_sweeps: int
     overrelaxed: bool = False
+    glauber: bool = False  # Heat bath for two states: a flip is accepted with 1/(1 + exp βΔE).
 
 
 class Group(NamedTuple):
