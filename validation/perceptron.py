@@ -17,8 +17,9 @@ from support.separability import separable
 ROOT = Path(__file__).parents[1]
 
 # The magnitudes that eqs. (5) and (6) of the perceptron paper fit; the shift itself is negative.
+# Eq. (5) is printed with −0.00006 N, which is 4.5% from eq. (1) and from eq. (6) at N = 400.
 PUBLISHED = {
-    (8, 12, 16, 25, 50, 100, 200, 400): lambda n: np.exp(0.0328 - 0.00006 * n) / n**1.00906,
+    (8, 12, 16, 25, 50, 100, 200, 400): lambda n: np.exp(0.0328 + 0.00006 * n) / n**1.00906,
     (100, 150, 200, 300, 400): lambda n: np.exp(0.00571) / n**1.00104,
 }
 

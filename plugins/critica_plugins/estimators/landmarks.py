@@ -69,7 +69,7 @@ def landmarks(
     return [
         SizeEstimate(
             size=int(size) if size.is_integer() else size,
-            pseudo_critical_point=_summarise(position, scale),
+            pseudo_critical_point=_summarise(position, 1e-4 * scale),
             width=_width(sides[used].mean(axis=0)),
         )
         for size, position, scale, sides in found
@@ -106,11 +106,11 @@ def _half_widths(control: Floats, profile: Floats, level: Floats, position: Floa
     return np.where(reached, np.abs(edge - position) / _HALF_WIDTH, np.nan)
 
 
-def _summarise(draws: Floats, width: float) -> Estimate:
-    """Even for exact curves, the grid on which peaks are sought limits the accuracy."""
-    error = np.hypot(robust_deviation(draws[np.isfinite(draws)]), 1e-4 * width)
+def _summarise(draws: Floats, floor: float) -> Estimate:
+    """``floor`` is for exact curves, where the search for the peak limits the accuracy."""
+    error = np.hypot(robust_deviation(draws[np.isfinite(draws)]), floor)
     return Estimate(value=draws[0], error=error)
 
 
 def _width(draws: Floats) -> Estimate | None:
-    return _summarise(draws, draws[0]) if _seen(draws) and draws[0] > 0 else None
+    return _summarise(draws, 1e-3 * draws[0]) if _seen(draws) and draws[0] > 0 else None

@@ -68,7 +68,7 @@ def exponents_about(
     }
     exponents = {}
     for name, each in found.items():
-        if each and _determined(each):
+        if each and each.value > 1.5 * each.error:
             tension = (each.value - sharpening.value) / np.hypot(
                 each.error, sharpening.error + 0.005
             )
