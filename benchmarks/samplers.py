@@ -260,12 +260,13 @@ def cores():
 
 
 PEAK_GROWTH = """
-import resource, sys, tempfile, critica
+import re, sys, tempfile, critica
 def peak(size):
     with tempfile.TemporaryDirectory() as folder:
         critica.sample("ising", sizes=size, control=3.0, chains=1, draws=2, workers=1,
                        output=folder + "/store.zarr", algorithm=sys.argv[1] or None, **{options})
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    # Unlike getrusage, this does not start from the parent's peak.
+    return 1024 * int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
 small = peak(16)
 print((peak(4096) - small) / 4096**2)
 """
