@@ -30,8 +30,11 @@ OUTPUT = Path("critica-out", "iteration")
 def check(board, case, iteration, exact, tolerance):
     off = math.inf if iteration.estimate is None else iteration.estimate / exact - 1
     rounds = len(iteration.trajectory) - 1
-    measured = f"{off:+.2%} after {rounds} rounds ({iteration.stop_reason})"
-    board.check(case, f"within {tolerance:.1%} of {exact:.6g}", measured, abs(off) <= tolerance)
+    (low, high), start = iteration.boundaries, iteration.trajectory[0]
+    measured = f"{off:+.2%}, {low:.4f} to {high:.4f}, {rounds} rounds ({iteration.stop_reason})"
+    # The midpoint of a bracket that never narrowed could only be right by luck.
+    met = abs(off) <= tolerance and high - low <= (start.high - start.low) / 2
+    board.check(case, f"within {tolerance:.1%} of {exact:.6g}", measured, met)
 
 
 def five_runs(board, axes, q, classifier):

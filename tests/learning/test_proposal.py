@@ -83,6 +83,13 @@ def test_a_failed_training_purges_the_new_samples_and_goes_on():
     assert iteration.stop_reason == "converged"
 
 
+@pytest.mark.parametrize(("failures", "reason"), [(3, "converged"), (4, "rollback")])
+def test_a_set_that_was_learned_before_gets_three_tries_after_a_purge(failures, reason):
+    accuracies = iter([1.0, *[0.9] * failures])
+    script = Scripted(high_share=step_at(8.6), learns=lambda Ts: next(accuracies, 1.0))
+    assert narrow(script, tolerance=5)[0].stop_reason == reason
+
+
 def test_the_same_rollback_twice_ends_the_loop():
     script = Scripted(high_share=step_at(8.6), learns=lambda Ts: 0.9 if 10.5 in Ts else 1.0)
     iteration, _ = narrow(script)

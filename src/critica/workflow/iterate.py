@@ -68,7 +68,10 @@ class Proposal:
             # Step 2, else: purge the new samples, which rolls their boundary back; then Step 1.
             purged.append(self.training.purge())
             self._record("rollback")
-            if purged[-1] in purged[:-1] or len(purged) == _MOST_ROLLBACKS or not self._train():
+            if purged[-1] in purged[:-1] or len(purged) == _MOST_ROLLBACKS:
+                return "rollback"
+            # This set was learned before, so one failure now is only the optimiser's noise.
+            if not any(self._train() for _ in range(_PATIENCE)):
                 return "rollback"
         return "round_limit"
 
