@@ -148,6 +148,7 @@ def nothing():
         "Inside the ordered phase": (Potts(q=3), {"range": (0.5, 0.96)}),
         "Inside the disordered phase": (Ising(), {"range": (2.35, 4)}),
         "Inside the disordered phase, stored": (ising, {"range": (2.35, 3.5)}),
+        "Clock q=6, whose transitions are BKT": (Clock(q=6), {"budget": 20}),
         "Shuffled control values": (disguises.shuffled(ising, rng), {}),
     }
     for case, (subject, options) in cases.items():

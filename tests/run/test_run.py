@@ -71,6 +71,11 @@ def test_a_smooth_change_is_no_transition(ising):
     assert found(ising, range=(2.7, 4.0)) == []
 
 
+def test_a_bkt_transition_is_never_confirmed():
+    clock = disguises.stored("clock", (8, 16, 32), np.linspace(0.75, 1.5, 26), q=6, samples=1200)
+    assert all((each.status, each.exponents) == ("candidate", {}) for each in found(clock))
+
+
 def test_the_command_samples_a_model_and_resumes_where_it_was_stopped(
     tmp_path, monkeypatch, capsys
 ):

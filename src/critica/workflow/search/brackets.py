@@ -24,12 +24,21 @@ class Brackets:
         self.learners: dict[int, Learner] = {}
         self.seen_rows: dict[int, Integers] = {}
 
-    def narrow(self, size: int, *, on_demand: bool, tolerance: float | None = None) -> None:
-        """Iterate at one size: sampling ``on_demand``, or on a part of the samples in hand."""
+    def narrow(self, size: int, peak: tuple[float, float] | None = None) -> None:
+        """Iterate at one size, sampling on demand if the source can.
+
+        Given the point and width of a ``peak``, use only a part of the samples in hand round it.
+        """
         if size in self.iterations:
             return
-        source, start = self._source, self._start(size)
-        if not (on_demand and source.can_sample):
+        source, start, tolerance = self._source, self._start(size), None
+        if peak is not None:
+            point, width = peak
+            # A classifier cannot label samples from within the rounded transition.
+            tolerance = 4 * width
+            below, above = np.clip([point - start[0], start[1] - point], 2 * width, 3 * width)
+            start = point - below, point + above
+        if peak is not None or not source.can_sample:
             self.seen_rows[size] = _share_to_learn_from(source, size)
             share = source.dataset(size).isel(sample=self.seen_rows[size])
             source = StoredSource(as_tree(share), source.seed)

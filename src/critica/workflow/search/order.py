@@ -105,7 +105,7 @@ class NetworkFeatures(Features):
         return self.reference if shared else size
 
     def _learner(self, size: int) -> Learner:
-        self._brackets.narrow(size, on_demand=True)
+        self._brackets.narrow(size)
         return self._brackets.learners[size]
 
 

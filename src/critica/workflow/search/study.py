@@ -45,7 +45,7 @@ class Study:
 
     def conclude(self, reference: int) -> None:
         for size in self.goal.sizes:
-            self.brackets.narrow(size, on_demand=True)
+            self.brackets.narrow(size)
         for order in self._candidates(reference):
             # After a first order parameter, the samples in hand say if another is worth pursuing.
             if self.order and not self._judge(order, self.sizes).transition:
@@ -57,9 +57,8 @@ class Study:
             if verdict.is_confirmed or (verdict.transition and len(sizes) < FEWEST_SIZES):
                 break
         if self.order and self.verdict.transition:
-            # A classifier cannot label samples from within the rounded transition.
             for each in self.measured():
-                self.brackets.narrow(each.size, on_demand=False, tolerance=4 * each.peak[1])
+                self.brackets.narrow(each.size, each.peak)
 
     def measured(self) -> list[Measured]:
         return [self.order.at(size) for size in self.sizes] if self.order else []

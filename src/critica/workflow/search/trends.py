@@ -1,5 +1,6 @@
 """How the order parameter's distribution changes with size, and the order that this implies."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -12,6 +13,8 @@ from critica.workflow.search.measured import Measured
 # The width falls as N^(−1/dν). That power is 1 at first order and at most 3/4 at a continuous
 # transition short of a tricritical point; a weak first-order one creeps up through that value.
 _SURELY_CONTINUOUS, _SURELY_FIRST = 0.68, 0.80
+# With long-range order 1 − Q falls as L^(−2) or faster, and in a BKT phase not at all.
+_SELF_AVERAGING = 1.0
 _SHALLOW_VALLEY, _DEEP_VALLEY = 0.4, 1.0
 # The sampled control values miss the true extremum by about this much.
 _PEAK_SCATTER, _VALLEY_SCATTER = 0.02, 0.1
@@ -33,12 +36,9 @@ def order_of_transition(
     sizes: Sequence[Measured], nu: Estimate | None
 ) -> Literal["continuous", "first"] | None:
     """Either order needs both the exponent and the histograms to say so."""
-    power = narrowing(sizes[-4:])
-    if nu is not None:
-        ratio = np.log(sizes[-1].sites / sizes[0].sites) / np.log(sizes[-1].size / sizes[0].size)
-        power = Estimate(value=1 / (ratio * nu.value), error=nu.error / (ratio * nu.value**2))
+    power = _width_exponent(sizes, nu)
     depth = max(each.barrier.value - 2 * each.barrier.error for each in sizes[-3:])
-    if power.value + 2 * power.error < _SURELY_CONTINUOUS and depth < _SHALLOW_VALLEY:
+    if nu and power.value + 2 * power.error < _SURELY_CONTINUOUS and depth < _SHALLOW_VALLEY:
         return "continuous"
     valleys = [each for each in sizes if each.barrier.value]
     deepening = _slope(
@@ -48,6 +48,37 @@ def order_of_transition(
     )
     deepens = deepening.value > 2.5 * deepening.error
     return "first" if power.value > _SURELY_FIRST and depth > _DEEP_VALLEY and deepens else None
+
+
+def stays_critical(sizes: Sequence[Measured]) -> bool:
+    """Whether m goes on fluctuating on the ordered side, however large the size, as in a BKT phase.
+
+    There the cumulant ratios merge, and small corrections can make them seem to cross.
+    """
+    large = sizes[-1]
+    small = min(sizes[:-1], key=lambda each: abs(np.log(2.5 * each.size / large.size)))
+    near, far = (1 - each.cumulant_ratio().value for each in (large, small))
+    point, width = large.peak
+    depth = (large.control - point) / width * np.sign(near[0] - near[-1])
+    ordered = (depth > 2) & (depth < 6) & (near > 0)
+    known = small.informative & (far > 0)
+    if not (ordered.any() and known.any()) or large.sites == small.sites:
+        return False
+    smaller = np.interp(large.control[ordered], small.control[known], np.log(far[known]))
+    fall = np.median(smaller - np.log(near[ordered])) / np.log(large.sites / small.sites)
+    return bool(fall * max(2, _dimension(sizes)) < _SELF_AVERAGING)
+
+
+def _dimension(sizes: Sequence[Measured]) -> float:
+    return math.log(sizes[-1].sites / sizes[0].sites) / math.log(sizes[-1].size / sizes[0].size)
+
+
+def _width_exponent(sizes: Sequence[Measured], nu: Estimate | None) -> Estimate:
+    """1/dν from the fit if there is one, since it is the sharper, and else from the widths."""
+    if nu is None:
+        return narrowing(sizes[-4:])
+    power = 1 / (_dimension(sizes) * nu.value)
+    return Estimate(value=power, error=power * nu.error / nu.value)
 
 
 def _peak_variance(measured: Measured) -> Estimate:

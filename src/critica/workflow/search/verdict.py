@@ -13,13 +13,21 @@ from critica.contracts import Curves, Floats, Guidance
 from critica.results import Estimate, Scaling, Transition
 from critica.workflow.scale import scale_curves
 from critica.workflow.search.measured import Measured
-from critica.workflow.search.trends import order_of_transition, variance_growth
+from critica.workflow.search.trends import (
+    may_be_critical_phase,
+    order_of_transition,
+    variance_growth,
+)
 
 FEWEST_SIZES = 3
 
-_WINDOW_WIDTHS = 4.0
+_WINDOW_WIDTHS = 2.5
 # The variance grows as N^(γ/dν), with a power of 1/2 or more; at a smooth change it is 0.
 _DIVERGING = 0.25
+_CRITICAL_PHASE = (
+    "The cumulants meet only where they have levelled off, as at a BKT transition, which has no "
+    "finite ν. No exponent is given, and the error allows for a logarithmic drift."
+)
 _ORDER_UNKNOWN = (
     "These sizes cannot tell a continuous transition from a weakly first-order one, so the "
     "exponents are effective ones, which may drift at larger sizes."
@@ -62,11 +70,17 @@ def judge(
     transition, warnings = scaling.transitions[0].model_copy(deep=True), list(scaling.warnings)
     transition.sizes = [each.rounding for each in sizes if each.rounding]
     transition.exponents.pop("kappa", None)
+    point, nu = transition.critical_point, transition.exponents.get("nu")
+    if breaks_symmetry and stays_critical(sizes):
+        # Such a point drifts as 1/ln² L, so the limit may lie some widths further on.
+        point.error = float(np.hypot(point.error, 1.5 * sizes[-1].peak[1]))
+        transition.status, transition.exponents = "candidate", {}
+        warnings.append(_CRITICAL_PHASE)
     if transition.status == "confirmed" and not diverges:
         transition.status = "candidate"
         warnings.append("The data are too few to show that the variance per site diverges.")
     if transition.status == "confirmed":
-        transition.order = order_of_transition(sizes, transition.exponents.get("nu"))
+        transition.order = order_of_transition(sizes, nu)
         if transition.order == "first":
             # Fitted exponents would only measure how far the sizes are from 1/ν = d.
             transition.exponents, warnings = {}, []
