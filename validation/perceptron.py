@@ -63,7 +63,7 @@ def check_sampled(board):
         p_values += [
             stats.binomtest(int(k), draws, p).pvalue for k, p in zip(stored, exact, strict=True)
         ]
-    least = min(p_values) * len(p_values)
+    least = min(1, min(p_values) * len(p_values))
     board.check(
         "sampled curves", "consistent with eq. (1)", f"corrected p = {least:.2f}", least > 0.01
     )

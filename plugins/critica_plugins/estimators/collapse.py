@@ -155,9 +155,7 @@ def _against_bkt(
     if not (rivals := essential_singularity(fit)):
         return verdict
     odds = max(each for _, each in rivals)
-    favoured = crossed > (
-        separation.SUGGESTIVE if fit.is_dimensionless else 2 * separation.CONVINCING
-    )
+    favoured = crossed > (1 if fit.is_dimensionless else 2) * separation.CONVINCING
     if favoured and odds < 4.5:
         # Only a large ν can be a logarithm in disguise at sizes where scaling holds.
         unsure = odds > -1 and fit.sharpening.value < 0.62

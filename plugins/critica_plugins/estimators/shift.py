@@ -74,6 +74,11 @@ def exponents_about(
             )
             if -2 < tension < (np.inf if name == "shift" else 3):
                 exponents[name] = each
+    if (widths := exponents.get("rounding")) and sharpening.error:
+        # Both measure θ, from the same rows: their mean is no surer than the better of them.
+        errors = np.array([widths.error, sharpening.error])
+        value = np.average([widths.value, sharpening.value], weights=errors**-2)
+        exponents["rounding"] = Estimate(value=value, error=errors.min())
     return exponents
 
 
