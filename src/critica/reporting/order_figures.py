@@ -63,7 +63,7 @@ def _order_panels(order: OrderEvidence, control_name: str) -> list[Panel]:
     figures = [
         (
             "order-parameter",
-            f"The {order.kind} order parameter m, with {order.components} component(s), was "
+            f"The {order.kind} order parameter m, of dimension {order.components}, was "
             "learned from configurations alone and is measured here on other samples.",
             partial(means, order=order, control_name=control_name),
         ),

@@ -96,5 +96,7 @@ def _histogram(measured: Measured) -> Trace:
     """At the well-sampled control value where |m| varies most."""
     curve = measured.variance()
     values = measured.values_at(int(np.argmax(np.nan_to_num(curve.value - 3 * curve.error))))
-    density, edges = np.histogram(values, int(np.clip(np.sqrt(values.size), 5, 40)), density=True)
+    density, edges = np.histogram(
+        values, int(np.clip(np.sqrt(values.size) / 2, 5, 40)), density=True
+    )
     return Trace(size=measured.size, x=rounded((edges[1:] + edges[:-1]) / 2), y=rounded(density))

@@ -54,7 +54,8 @@ class Study:
             first_sign = verdict.transition and not self.verdict.transition
             if self.order is None or verdict.is_confirmed or first_sign:
                 self.order, self.sizes, self.verdict = order, sizes, verdict
-            if verdict.is_confirmed or (verdict.transition and len(sizes) < FEWEST_SIZES):
+            # Where a broken symmetry is seen, a second opinion would only shop for a confirmation.
+            if verdict.is_confirmed or (verdict.transition and order.recipe.breaks_symmetry):
                 break
         if self.order and self.verdict.transition:
             for each in self.measured():

@@ -13,11 +13,7 @@ from critica.contracts import Curves, Floats, Guidance
 from critica.results import Estimate, Scaling, Transition
 from critica.workflow.scale import scale_curves
 from critica.workflow.search.measured import Measured
-from critica.workflow.search.trends import (
-    may_be_critical_phase,
-    order_of_transition,
-    variance_growth,
-)
+from critica.workflow.search.trends import order_of_transition, stays_critical, variance_growth
 
 FEWEST_SIZES = 3
 
@@ -25,8 +21,8 @@ _WINDOW_WIDTHS = 2.5
 # The variance grows as N^(γ/dν), with a power of 1/2 or more; at a smooth change it is 0.
 _DIVERGING = 0.25
 _CRITICAL_PHASE = (
-    "The cumulants meet only where they have levelled off, as at a BKT transition, which has no "
-    "finite ν. No exponent is given, and the error allows for a logarithmic drift."
+    "The order parameter goes on fluctuating on the ordered side, as below a BKT transition, which "
+    "has no finite ν. No exponent is given, and the error allows for a logarithmic drift."
 )
 _ORDER_UNKNOWN = (
     "These sizes cannot tell a continuous transition from a weakly first-order one, so the "
