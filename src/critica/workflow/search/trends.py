@@ -15,7 +15,7 @@ from critica.workflow.search.measured import Measured
 _SURELY_CONTINUOUS, _SURELY_FIRST = 0.68, 0.80
 # With long-range order 1 − Q falls as L^(−2) or faster, and in a BKT phase not at all.
 _SELF_AVERAGING = 1.0
-_SHALLOW_VALLEY, _DEEP_VALLEY = 0.4, 1.0
+_SHALLOW_VALLEY, _DEEP_VALLEY, _EMPTY_VALLEY = 0.4, 1.0, 2.2
 # The sampled control values miss the true extremum by about this much.
 _PEAK_SCATTER, _VALLEY_SCATTER = 0.02, 0.1
 
@@ -46,7 +46,9 @@ def order_of_transition(
         [each.barrier.value for each in valleys],
         np.hypot([each.barrier.error for each in valleys], _VALLEY_SCATTER),
     )
-    deepens = deepening.value > 2.5 * deepening.error
+    # An empty valley cannot be seen to deepen.
+    deepest = max(each.barrier.value - 2 * each.barrier.error for each in sizes)
+    deepens = deepening.value > 2.5 * deepening.error or deepest > _EMPTY_VALLEY
     return "first" if power.value > _SURELY_FIRST and depth > _DEEP_VALLEY and deepens else None
 
 
