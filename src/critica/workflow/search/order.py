@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
 from critica.contracts import Array, Floats, Integers, Layout, Learner
 from critica.statistics.projection import Phase, Projection, Recipe, project, recipes
@@ -18,6 +17,7 @@ from critica.workflow.source import Source
 
 _SPARE_COMPONENTS = 12
 _MOST_NETWORK_COMPONENTS = 12
+_CACHED_SITES = 2**17
 
 
 class Features(ABC):
@@ -37,8 +37,8 @@ class Features(ABC):
         """The projection at one size, and the rows that may no longer be measured."""
 
     @abstractmethod
-    def extractor(self, size: int) -> Callable[[Array], Any]:
-        """A picklable function from configurations to a matrix of features."""
+    def projector(self, size: int, weights: Floats) -> Callable[[Array], Floats]:
+        """A picklable function from configurations to their features times ``weights``."""
 
     @abstractmethod
     def most_components(self) -> int:
@@ -58,7 +58,7 @@ class SiteFeatures(Features):
     def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
         layout = layout_at(self.source, size)
         return self.segment.examples(
-            self.source, size, partial(_dense_sites, layout), layout.sites * layout.channels
+            self.source, size, partial(_encoded, layout), layout.sites * layout.channels
         )
 
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
@@ -67,9 +67,16 @@ class SiteFeatures(Features):
         per_site = np.float32(layout_at(self.source, size).sites ** -0.5)
         return Projection(found.weights * per_site, found.origin * per_site), used
 
-    def extractor(self, size: int) -> Callable[[Array], Any]:
+    def projector(self, size: int, weights: Floats) -> Callable[[Array], Floats]:
         layout = layout_at(self.source, size)
-        return partial(_sparse_sites if layout.states else _dense_sites, layout)
+        if not layout.states:
+            return partial(_project, partial(_encoded, layout), weights)
+        by_state = np.moveaxis(weights.reshape(layout.sites, layout.states, -1), 1, 0)
+        return partial(
+            _project_states,
+            by_state[0].sum(axis=0),
+            np.ascontiguousarray(by_state[1:] - by_state[0]),
+        )
 
     def most_components(self) -> int:
         return layout_at(self.source, self.reference).channels + _SPARE_COMPONENTS
@@ -86,7 +93,7 @@ class NetworkFeatures(Features):
 
     def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
         sites = layout_at(self.source, size).sites
-        phases, used = self.segment.examples(self.source, size, self.extractor(size), sites)
+        phases, used = self.segment.examples(self.source, size, self._learner(size).features, sites)
         return phases, np.union1d(used, self._brackets.seen_rows[size])
 
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
@@ -94,8 +101,8 @@ class NetworkFeatures(Features):
         phases, used = self.examples(teacher)
         return project(phases, recipe, unmix=True), used if size == teacher else used[:0]
 
-    def extractor(self, size: int) -> Callable[[Array], Any]:
-        return self._learner(self._teacher(size)).features
+    def projector(self, size: int, weights: Floats) -> Callable[[Array], Floats]:
+        return partial(_project, self._learner(self._teacher(size)).features, weights)
 
     def most_components(self) -> int:
         return _MOST_NETWORK_COMPONENTS
@@ -135,10 +142,9 @@ class OrderParameter:
         low, high = self.features.segment.limits
         rows = np.setdiff1d(np.flatnonzero((low <= control) & (control <= high)), self._used[size])
         if (fresh := rows[self._values[size].size :]).size:
-            function = partial(_magnitude, self.features.extractor(size), self.projections[size])
-            self._values[size] = np.append(
-                self._values[size], source.measure(size, function, fresh)
-            )
+            projection = self.projections[size]
+            found = source.measure(size, self.features.projector(size, projection.weights), fresh)
+            self._values[size] = np.append(self._values[size], projection.magnitude(found))
         measured = Measured(
             size,
             layout_at(source, size).sites,
@@ -153,21 +159,22 @@ class OrderParameter:
         return measured
 
 
-def _magnitude(extract: Callable[[Array], Any], projection: Projection, block: Array) -> Floats:
-    return projection.magnitude(extract(block) @ projection.weights)
+def _encoded(layout: Layout, configurations: Array) -> Floats:
+    width = layout.sites * layout.channels
+    return layout.encode(configurations).reshape(len(configurations), width)
 
 
-def _dense_sites(layout: Layout, configurations: Array) -> Floats:
-    return layout.encode(configurations).reshape(
-        len(configurations), layout.sites * layout.channels
-    )
+def _project(features: Callable[[Array], Floats], weights: Floats, block: Array) -> Floats:
+    return features(block) @ weights
 
 
-def _sparse_sites(layout: Layout, configurations: Array) -> Any:
-    """The one-hot matrix, whose product with the weights then costs the same for any q."""
-    count, width = len(configurations), layout.sites * layout.channels
-    offsets = np.arange(0, width, layout.channels, dtype=np.int32)
-    columns = configurations.reshape(count, -1) + offsets
-    starts = np.arange(count + 1, dtype=np.int32) * layout.sites
-    ones = np.ones(columns.size, np.float32)
-    return sparse.csr_array((ones, columns.ravel(), starts), shape=(count, width))
+def _project_states(all_zero: Floats, gains: Floats, block: Array) -> Floats:
+    """The one-hot product, by state and a few rows at a time, so that it stays in cache."""
+    flat = block.reshape(len(block), -1)
+    projected = np.tile(all_zero, (len(flat), 1))
+    step = max(8, _CACHED_SITES // flat.shape[1])
+    for first in range(0, len(flat), step):
+        rows = flat[first : first + step]
+        for state, gain in enumerate(gains, start=1):
+            projected[first : first + step] += (rows == state).astype(np.float32) @ gain
+    return projected

@@ -20,7 +20,7 @@ _FIRST_ROUND_SECONDS = 3.0
 _GROWTH = 3.0
 _ROUNDS_WITHOUT_A_TRANSITION = 2
 # ν is as uncertain as the slopes, and those about this many times more so than the crossing.
-_EXPONENT_SLACK = 140
+_EXPONENT_SLACK = 165
 _CLEAR_WIDTHS = 6
 
 
@@ -114,7 +114,7 @@ class Study:
             if excess <= 1 or idle >= _ROUNDS_WITHOUT_A_TRANSITION or len(sizes) < FEWEST_SIZES:
                 break
             # Errors fall as work^(−1/2); aim a little past the goal, in steps of bounded growth.
-            wanted = spent * min(1.4 * excess**2 - 1, _GROWTH)
+            wanted = spent * min(1.3 * excess**2 - 1, _GROWTH)
         return sizes, verdict
 
     def _add_sizes(
