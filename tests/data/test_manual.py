@@ -20,7 +20,13 @@ def test_generated_pages_are_current():
 
 @pytest.mark.parametrize(
     ("page", "printed"),
-    [("plugins.md", "'spans'"), ("store.md", "'energy'"), ("your-data.md", "sample: 200")],
+    [
+        ("plugins.md", "'spans'"),
+        ("store.md", "'energy'"),
+        ("your-data.md", "sample: 200"),
+        ("iteration.md", "rollback"),
+        ("spin-models.md", "specific_heat"),
+    ],
 )
 def test_examples_run(page, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -7,11 +7,11 @@ import sys
 import numpy as np
 import pytest
 import xarray as xr
-from support import disguises
 
 import critica
 from critica.cli import main
 from critica.workflow import sampling
+from support import disguises
 
 ISING = 2 / math.log(1 + math.sqrt(2))
 SIZES, GRID = (6, 10, 16, 24), np.linspace(1.6, 4.0, 41)

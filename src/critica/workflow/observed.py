@@ -13,6 +13,7 @@ import numpy as np
 
 from critica.contracts import Curves, Floats, Guidance
 from critica.results import Scaling
+from critica.workflow.budget import Budget
 from critica.workflow.measuring import measure_curves
 from critica.workflow.progress import progress
 from critica.workflow.scale import scale_curves, scale_stored
@@ -24,7 +25,6 @@ _SCAN_SAMPLES, _FEWEST_SAMPLES = 48, 200
 _MOST_SAMPLES = 40_000  # per control value
 _GROWTH = 3.0  # of the samples, from one round to the next
 _STORAGE_SECONDS = 3e-6  # to write, read and resample one sample
-_OVERRUN = 2.0  # the CPU clock stops a job whose model understates its cost by this factor
 
 
 def scale_observed(
@@ -48,11 +48,11 @@ def scale_observed(
     if source.exact:
         return result
 
-    deadline = time.process_time() + _OVERRUN * budget
+    clock = Budget(budget)
     share = _GROWTH * job.spent() / len(job.grids)
     with progress("Sampling round the transition", budget) as advance:
         while True:
-            before, began = job.spent(), time.process_time()
+            before, began = job.spent(), time.monotonic()
             job.focus(result)
             while waiting and job.next_price() * _FEWEST_SAMPLES < share:
                 job.scan(waiting.pop(0))
@@ -63,7 +63,7 @@ def scale_observed(
             if _precise(result, precision):
                 return result
             growth = min(_GROWTH, job.affordable(budget) / share)
-            late = time.process_time() + growth * (time.process_time() - began) > deadline
+            late = clock.would_overrun(growth * (time.monotonic() - began))
             if growth < 1.3 or late or job.spent() == before:
                 break
             share *= growth

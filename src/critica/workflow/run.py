@@ -15,6 +15,7 @@ from critica.results import Findings, Reduction, Transition
 from critica.results.findings import SegmentEvidence
 from critica.workflow import report
 from critica.workflow.arguments import choose_seed, distinct_sizes, interval
+from critica.workflow.budget import Budget
 from critica.workflow.execution import computing
 from critica.workflow.iterate import DEFAULT_CLASSIFIER, resolve_classifier, segments
 from critica.workflow.observed import scale_observed
@@ -23,7 +24,6 @@ from critica.workflow.reduce import DEFAULT_REDUCERS, reduce_source, resolve_red
 from critica.workflow.sample import make_requests
 from critica.workflow.search import evidence
 from critica.workflow.search.segment import Segment
-from critica.workflow.search.spending import Budget
 from critica.workflow.search.study import Goal, Study
 from critica.workflow.source import Source, find_model, open_source
 

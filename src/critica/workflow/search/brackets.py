@@ -8,8 +8,8 @@ from critica.contracts import Classifier, Integers, Learner
 from critica.ensemble.reading import as_tree
 from critica.results import Iteration
 from critica.statistics.grouping import rows_by_value
-from critica.workflow.iterate import iterate_source
-from critica.workflow.search.segment import Interval, Segment
+from critica.workflow.iterate import Interval, iterate_source
+from critica.workflow.search.segment import Segment
 from critica.workflow.source import Source, StoredSource
 
 _FEWEST_TO_LEARN_FROM = 12

@@ -8,10 +8,9 @@ import numpy as np
 from critica.contracts import Array, Floats, Integers
 from critica.statistics.grouping import rows_by_value
 from critica.statistics.projection import Phase
+from critica.workflow.iterate import Interval
 from critica.workflow.selection import spread
 from critica.workflow.source import Source
-
-Interval = tuple[float, float]
 
 _SAMPLES_A_PHASE = 400
 _FEWEST_SAMPLES_A_PHASE = 48

@@ -1,10 +1,7 @@
 """Spends a model's samples where they shrink the error most."""
 
 import math
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,40 +19,6 @@ _STEP_IN_WIDTHS = 0.4
 _SAMPLES_FOR_A_NEW_SIZE = 3000
 # Storing and measuring a sample, in nominal seconds.
 _HANDLING_A_SITE, _HANDLING_A_SAMPLE = 6e-9, 1e-5
-_OVERRUN, _GRACE_SECONDS = 2.0, 120.0
-
-
-@dataclass
-class Budget:
-    """Seconds of sampling. They are counted as nominal work, so that a seed repeats exactly.
-
-    The clock only stops a job that would overrun twofold, as on a slow machine.
-    """
-
-    seconds: float
-    spent: float = 0.0
-    _reserved: float = 0.0
-    _clocked: float = 0.0
-    _began: float = field(default_factory=time.monotonic)
-
-    def share_between(self, studies: int) -> None:
-        """Keep back what is due to the studies after the next one."""
-        self._reserved = (self.seconds - self.spent) * (1 - 1 / studies)
-
-    def grant(self, wanted: float) -> float:
-        """Up to ``wanted`` seconds; 0 if too few are left to help."""
-        granted = min(wanted, self.seconds - self._reserved - self.spent)
-        pace = self._clocked / self.spent if self.spent else 0
-        allowed = _OVERRUN * self.seconds + _GRACE_SECONDS
-        overruns = time.monotonic() - self._began + pace * granted > allowed
-        return 0.0 if overruns or granted < wanted / 4 else granted
-
-    @contextmanager
-    def charging(self, seconds: float) -> Iterator[None]:
-        began = time.monotonic()
-        yield
-        self.spent += seconds
-        self._clocked += time.monotonic() - began
 
 
 class Spender:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from critica.contracts import Classifier
 from critica.errors import SamplingError
 from critica.statistics.projection import new_order
+from critica.workflow.budget import Budget
 from critica.workflow.progress import progress
 from critica.workflow.search.brackets import Brackets
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import NetworkFeatures, OrderParameter, SiteFeatures
 from critica.workflow.search.segment import Segment
-from critica.workflow.search.spending import Budget, Spender
+from critica.workflow.search.spending import Spender
 from critica.workflow.search.verdict import FEWEST_SIZES, Verdict, judge
 from critica.workflow.source import ModelSource, Source
 

@@ -12,7 +12,7 @@ from critica.workflow.search.measured import Measured
 
 # The width falls as N^(−1/dν). That power is 1 at first order and at most 3/4 at a continuous
 # transition short of a tricritical point; a weak first-order one creeps up through that value.
-_SURELY_CONTINUOUS, _SURELY_FIRST = 0.68, 0.80
+_CREEPING, _SURELY_CONTINUOUS, _SURELY_FIRST = 0.62, 0.68, 0.80
 # With long-range order 1 − Q falls as L^(−2) or faster, and in a BKT phase not at all.
 _SELF_AVERAGING = 1.0
 _SHALLOW_VALLEY, _DEEP_VALLEY, _EMPTY_VALLEY = 0.4, 1.0, 2.2
@@ -50,6 +50,12 @@ def order_of_transition(
     deepest = max(each.barrier.value - 2 * each.barrier.error for each in sizes)
     deepens = deepening.value > 2.5 * deepening.error or deepest > _EMPTY_VALLEY
     return "first" if power.value > _SURELY_FIRST and depth > _DEEP_VALLEY and deepens else None
+
+
+def is_nearly_first_order(sizes: Sequence[Measured], nu: Estimate | None) -> bool:
+    """Whether the exponent lies in the zone through which weak first-order transitions creep."""
+    power = _width_exponent(sizes, nu)
+    return power.value - power.error > _CREEPING
 
 
 def stays_critical(sizes: Sequence[Measured]) -> bool:

@@ -13,7 +13,12 @@ from critica.contracts import Curves, Floats, Guidance
 from critica.results import Estimate, Scaling, Transition
 from critica.workflow.scale import scale_curves
 from critica.workflow.search.measured import Measured
-from critica.workflow.search.trends import order_of_transition, stays_critical, variance_growth
+from critica.workflow.search.trends import (
+    is_nearly_first_order,
+    order_of_transition,
+    stays_critical,
+    variance_growth,
+)
 
 FEWEST_SIZES = 3
 
@@ -80,9 +85,26 @@ def judge(
         if transition.order == "first":
             # Fitted exponents would only measure how far the sizes are from 1/ν = d.
             transition.exponents, warnings = {}, []
-        elif transition.order is None and transition.exponents:
-            warnings.append(_ORDER_UNKNOWN)
+        elif transition.order is None:
+            warnings += [_ORDER_UNKNOWN] if transition.exponents else []
+            if breaks_symmetry and is_nearly_first_order(sizes, nu):
+                transition.critical_point = _with_amplitude(point, sizes, seed)
     return Verdict(transition, scaling, warnings)
+
+
+def _with_amplitude(point: Estimate, sizes: Sequence[Measured], seed: int) -> Estimate:
+    """Average the cumulants' point with that of ⟨|m|⟩, and add their spread to the error.
+
+    Where the exponents may still drift, as at weak first order, no power law is exact. The two
+    then err to opposite sides, so their difference measures what neither fit can see.
+    """
+    found = scale_curves(_joined(sizes, Measured.mean, ""), guidance=Guidance(seed=seed))
+    points = [point, *(each.critical_point for each in found.transitions[:1])]
+    values, errors = np.array([(each.value, each.error) for each in points]).T
+    centre = np.average(values, weights=errors**-2)
+    spread = np.average((values - centre) ** 2, weights=errors**-2)
+    # They come from the same samples, so their mean is no surer than the better of them.
+    return Estimate(value=centre, error=np.sqrt(errors.min() ** 2 + spread))
 
 
 def _from_largest(sizes: Sequence[Measured], doubt: str) -> Verdict:
