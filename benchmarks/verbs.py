@@ -1,6 +1,6 @@
 """Times every verb with every built-in plugin, by the command line and in Python.
 
-    python benchmarks/verbs.py [start] [sample] [store] [learn] [scale] [run]
+    python benchmarks/verbs.py [start] [sample] [store] [learn] [scale] [run] [main_job]
 
 Each row is a small input and one at least ten times larger. The command is a fresh process, with
 its peak memory; the Python call is in this process, after the command has filled the kernel cache.
@@ -136,6 +136,9 @@ def run():
             lambda p=path: critica.run(p, seed=1),
         )
         row(f"report, {label}", f"report {path}-run", lambda p=path: critica.report(f"{p}-run"))
+
+
+def main_job():
     job = "run potts -p q=3 --seed 1"
     two, one = (row(f"{job} --workers {n}", f"{job} --workers {n}") for n in (2, 1))
     print(f"Two workers against one: {one / two:.2f}×")
@@ -145,6 +148,6 @@ if __name__ == "__main__":
     print("| Case | Command | Peak memory | Python |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for group in (start, sample, store, learn, scale, run):
+        for group in (start, sample, store, learn, scale, run, main_job):
             if group.__name__ in (sys.argv[1:] or [group.__name__]):
                 group()

@@ -1,12 +1,21 @@
 """Runs the command line as a user would, and measures it."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from typing import Any, NamedTuple
+
+# A child's peak memory starts at its parent's, so the command gets a small parent of its own.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.monotonic()
+status = subprocess.call(sys.argv[2:])
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+with open(sys.argv[1], "w") as file:
+    print(time.monotonic() - start, used.ru_utime + used.ru_stime, used.ru_maxrss, file=file)
+sys.exit(status)
+"""
 
 
 class Outcome(NamedTuple):
@@ -28,13 +37,9 @@ def command(*words: object) -> list[str]:
 
 
 def critica(*words: object, **options: Any) -> Outcome:
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = time.monotonic()
-        process = subprocess.Popen(command(*words), stdout=out, stderr=err, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        seconds, cpu_seconds = time.monotonic() - start, usage.ru_utime + usage.ru_stime
-        out.seek(0)
-        err.seek(0)
-        peak_gb = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-        return Outcome(process.returncode, out.read(), err.read(), seconds, cpu_seconds, peak_gb)
+    with tempfile.NamedTemporaryFile("r") as usage:
+        launch = [sys.executable, "-c", _LAUNCHER, usage.name, *command(*words)]
+        done = subprocess.run(launch, capture_output=True, text=True, **options)
+        seconds, cpu_seconds, peak = map(float, usage.read().split())
+    peak_gb = peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return Outcome(done.returncode, done.stdout, done.stderr, seconds, cpu_seconds, peak_gb)

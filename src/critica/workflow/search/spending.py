@@ -14,8 +14,8 @@ from critica.workflow.source import ModelSource
 _SCOUT_SAMPLES = 64
 _SCOUT_POINTS = 9
 _MOST_SCOUTINGS = 6
-_POINTS = 7
-_STEP_IN_WIDTHS = 0.4
+_POINTS = 8
+_STEP_IN_WIDTHS = 0.36
 _SAMPLES_FOR_A_NEW_SIZE = 3000
 # Storing and measuring a sample, in nominal seconds.
 _HANDLING_A_SITE, _HANDLING_A_SAMPLE = 6e-9, 1e-5
@@ -87,7 +87,7 @@ class Spender:
 
     def _grid(self, centre: float, step: float, points: int) -> Floats:
         """Multiples of ``step``, so that later rounds add to the same values."""
-        multiples = np.round(centre / step) + np.arange(points) - points // 2
+        multiples = np.round(centre / step - (points - 1) / 2) + np.arange(points)
         return np.unique(
             [float(f"{value:.14g}") for value in (multiples * step).clip(*self._limits)]
         )

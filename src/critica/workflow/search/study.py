@@ -1,6 +1,5 @@
 """Follows one segment from its preliminary boundaries to a verdict."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -22,6 +21,8 @@ _GROWTH = 3.0
 _ROUNDS_WITHOUT_A_TRANSITION = 2
 # ν is as uncertain as the slopes, and those about this many times more so than the crossing.
 _EXPONENT_SLACK = 165
+# The error of ν soon stops falling, so it may not claim the whole budget.
+_SHARE_FOR_THE_EXPONENT = 0.72
 _CLEAR_WIDTHS = 6
 
 
@@ -66,7 +67,7 @@ class Study:
         return [self.order.at(size) for size in self.sizes] if self.order else []
 
     def is_precise(self) -> bool:
-        return self.verdict.is_confirmed and self._excess(self.verdict)[0] <= 1
+        return self.verdict.is_confirmed and self._point_excess(self.verdict) <= 1
 
     def hidden_segment(self) -> Segment | None:
         """Two phases within the ordered one, where the reducer saw a single phase."""
@@ -111,11 +112,9 @@ class Study:
                 spender.spend(sizes, limit, seconds)
                 verdict = self._judge(order, sizes)
             idle = 0 if verdict.transition else idle + 1
-            excess = max(self._excess(verdict)) if verdict.is_confirmed else math.inf
-            if excess <= 1 or idle >= _ROUNDS_WITHOUT_A_TRANSITION or len(sizes) < FEWEST_SIZES:
+            if idle >= _ROUNDS_WITHOUT_A_TRANSITION or len(sizes) < FEWEST_SIZES:
                 break
-            # Errors fall as work^(−1/2); aim a little past the goal, in steps of bounded growth.
-            wanted = spent * min(1.3 * excess**2 - 1, _GROWTH)
+            wanted = self._still_wanted(verdict, spent)
         return sizes, verdict
 
     def _add_sizes(
@@ -136,15 +135,25 @@ class Study:
             self.source.warnings.append(f"Size {spare[0]} did not equilibrate, and was left out.")
             spare.clear()
 
-    def _excess(self, verdict: Verdict) -> tuple[float, float]:
-        """The errors of the critical point and of ν, as multiples of their goals."""
+    def _still_wanted(self, verdict: Verdict, spent: float) -> float:
+        """The seconds for the next round; 0 once the critical point and ν are sharp enough."""
+        if verdict.transition is None or not verdict.is_confirmed:
+            return _GROWTH * spent
+        nu, budget = verdict.transition.exponents.get("nu"), self.goal.budget
+        nu_excess = nu.error / nu.value / (_EXPONENT_SLACK * self.goal.precision) if nu else 0
+        # Errors fall as work^(−1/2); aim a little past each goal, in steps of bounded growth.
+        for_point, for_nu = (
+            spent * min(1.3 * excess**2 - 1, _GROWTH) if excess > 1 else 0.0
+            for excess in (self._point_excess(verdict), nu_excess)
+        )
+        for_nu = min(for_nu, _SHARE_FOR_THE_EXPONENT * budget.seconds - budget.spent)
+        return max(for_point, for_nu if for_nu > spent / 4 else 0.0)
+
+    def _point_excess(self, verdict: Verdict) -> float:
         assert verdict.transition is not None
         point, (low, high) = verdict.transition.critical_point, self.segment.limits
         # A transition at zero, as in a field, has no scale but that of the range.
-        scale = max(abs(point.value), (high - low) / 10)
-        nu = verdict.transition.exponents.get("nu")
-        of_nu = nu.error / nu.value / _EXPONENT_SLACK if nu else 0.0
-        return point.error / scale / self.goal.precision, of_nu / self.goal.precision
+        return point.error / max(abs(point.value), (high - low) / 10) / self.goal.precision
 
     def _judge(self, order: OrderParameter, sizes: Sequence[int]) -> Verdict:
         with progress("Scaling the order parameter"):
