@@ -62,6 +62,22 @@ def test_one_size_is_a_candidate_whose_error_covers_the_shift(ising):
     assert abs(point.value - ISING) < 1.5 * point.error < 0.15 * ISING
 
 
+def thinned(ensemble, keep):
+    sizes = {name: child.to_dataset() for name, child in ensemble.children.items()}
+    return xr.DataTree.from_dict({n: d.isel(sample=keep(d).values) for n, d in sizes.items()})
+
+
+def test_larger_sizes_may_cover_narrower_ranges(ising):
+    narrowing = thinned(ising, lambda data: abs(data["control"] - 2.3) < 6 / data.attrs["size"])
+    assert_confirms(found(narrowing), ISING)
+
+
+def test_a_handful_of_samples_is_refused(ising):
+    handful = thinned(ising, lambda data: (data["draw"] == 0) & (data["chain"] % 16 == 0))
+    with pytest.raises(critica.InputError, match="too few"):
+        found(handful)
+
+
 def test_a_smooth_change_is_no_transition(ising):
     rng = np.random.default_rng(0)
     chain = disguises.stored("ising", (16, 32, 64), np.linspace(0.2, 2, 25), lattice="chain")

@@ -10,6 +10,7 @@ and it scores with far more patches than it trains on.
 
 import functools
 import threading
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -139,10 +140,14 @@ class PooledLearner(BatchLearner):
 
     def check(self, configurations: Array, labels: Integers) -> float:
         """Solve the last layer exactly first, which rids the threshold of the batches' noise."""
+        from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
         hidden = self._head(configurations)
-        solved = LogisticRegression(solver="newton-cholesky", tol=1e-3).fit(hidden, labels)
+        with warnings.catch_warnings():
+            # Sides that look alike stall the solver; the accuracy then says so.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            solved = LogisticRegression(solver="newton-cholesky", tol=1e-3).fit(hidden, labels)
         self.parameters = self.parameters._replace(
             output_kernel=solved.coef_.T.astype(np.float32),
             output_bias=solved.intercept_.astype(np.float32),

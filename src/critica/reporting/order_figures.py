@@ -89,4 +89,4 @@ def _by_size(axes: Axes, traces: Sequence[Trace]) -> None:
     for trace in traces:
         look = styles[trace.size or 0]
         axes.errorbar(trace.x, trace.y, trace.error or None, label=f"{trace.size:g}", **look)
-    style.legend(axes, title="size")
+    style.legend(axes, title="size", ncols=1 + (len(traces) > 6))

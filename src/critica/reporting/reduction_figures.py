@@ -78,7 +78,7 @@ def spectrum(
         position = (control - control[0]) / (np.ptp(control) or 1)
         beneath = position < 0.45 if left else position > 0.55
         top = np.max(means, axis=0)
-        axes.set_ylim(0, max(1.05 * top.max(), 2.2 * top[beneath].max(initial=0)))
+        axes.set_ylim(0, max(1.05 * top.max(), 2.2 * top[beneath].max(initial=0)) or 1)
         place = axes.inset_axes((0.04 if left else 0.6, 0.52, 0.36, 0.46))
         _scatter(place, inset, area=4)
         place.set(xticks=[], yticks=[])

@@ -116,7 +116,7 @@ def _broken_symmetry(
         return None
     contrasts = _contrasts(ordered, other, directions)[0]
     # Order that the other phase has too belongs to another transition.
-    is_new = contrasts > (contrasts[0] ** 0.4 if contrasts[0] > _CLEAR_CONTRAST else 0)
+    is_new = contrasts > (contrasts[0] ** 0.4 if contrasts[0] > 2 * _SOME_CONTRAST else 0)
     return Recipe(side, shift.size, int(is_new.sum())), float(contrasts[0])
 
 

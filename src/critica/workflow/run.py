@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,7 @@ def _sizes(
     if source.can_sample:
         ladder = source.sizes
         return (chosen, ()) if chosen else (ladder[:_STARTING_SIZES], ladder[_STARTING_SIZES:])
-    usable = [size for size in chosen or source.sizes if _values_within(source, size, span) > 1]
+    usable = [size for size in chosen or source.sizes if _covers(source, size, span)]
     if not usable:
         raise InputError(
             f"no size has two control values or more from {span[0]:g} to {span[1]:g}; the "
@@ -128,9 +129,9 @@ def _sizes(
     return usable, ()
 
 
-def _values_within(source: Source, size: int, span: tuple[float, float]) -> int:
+def _covers(source: Source, size: int, span: tuple[float, float]) -> bool:
     values = source.controls(size)
-    return int(np.count_nonzero((span[0] <= values) & (values <= span[1])))
+    return source.can_sample or bool(np.sum((span[0] <= values) & (values <= span[1])) > 1)
 
 
 def _reference_size(source: Source, sizes: Sequence[int]) -> int:
@@ -204,7 +205,10 @@ def _study_all(
     studies: list[Study] = []
     while waiting and len(studies) < _MOST_STUDIES:
         goal.budget.share_between(len(waiting))
-        study = Study(source, waiting.pop(0), classifier, goal)
+        segment = waiting.pop(0)
+        # A size may have been stored round another transition only.
+        sizes = [s for s in goal.sizes if s == reduction.size or _covers(source, s, segment.limits)]
+        study = Study(source, segment, classifier, replace(goal, sizes=sizes))
         study.conclude(reduction.size)
         studies.append(study)
         if hidden := study.hidden_segment():

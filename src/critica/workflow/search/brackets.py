@@ -32,14 +32,15 @@ class Brackets:
         if size in self.iterations:
             return
         source, start, tolerance = self._source, self._start(size), None
+        window = -np.inf, np.inf
         if peak is not None:
             point, width = peak
             # A classifier cannot label samples from within the rounded transition.
             tolerance = 4 * width
             below, above = np.clip([point - start[0], start[1] - point], 2 * width, 3 * width)
-            start = point - below, point + above
+            start, window = (point - below, point + above), (point - 8 * width, point + 8 * width)
         if peak is not None or not source.can_sample:
-            self.seen_rows[size] = _share_to_learn_from(source, size)
+            self.seen_rows[size] = _share_to_learn_from(source, size, window)
             share = source.dataset(size).isel(sample=self.seen_rows[size])
             source = StoredSource(as_tree(share), source.seed)
             start = tuple(np.clip(start, *source.range).tolist())
@@ -79,8 +80,10 @@ class Brackets:
         return learner is not None and layout is not None and learner.accepts(layout)
 
 
-def _share_to_learn_from(source: Source, size: int) -> Integers:
+def _share_to_learn_from(source: Source, size: int, window: Interval) -> Integers:
     """The first third of each control value's samples, or up to half where they are few."""
-    groups = rows_by_value(source.dataset(size)["control"].values)[1]
+    values, groups = rows_by_value(source.dataset(size)["control"].values)
+    inside = np.flatnonzero((window[0] <= values) & (values <= window[1]))
+    groups = [groups[index] for index in inside] if inside.size > 1 else groups
     counts = (max(len(g) // 3, min(-(-len(g) // 2), _FEWEST_TO_LEARN_FROM)) for g in groups)
     return np.concatenate([rows[:count] for rows, count in zip(groups, counts, strict=True)])

@@ -13,6 +13,7 @@ from critica.workflow.search.verdict import FEWEST_SIZES
 from critica.workflow.selection import layout_at
 
 _MOST_WEIGHT_IMAGES = 8
+_WIDEST_GAP = 10
 
 
 def evidence(study: Study) -> SegmentEvidence:
@@ -69,8 +70,8 @@ def _order_evidence(order: OrderParameter, measured: list[Measured]) -> OrderEvi
     found = OrderEvidence(
         kind=order.features.kind,
         components=order.recipe.kept,
-        means=[_trace(each.mean(), each.informative) for each in measured],
-        variances=[_trace(each.variance(), each.informative) for each in measured],
+        means=[_trace(each.mean(), _drawn(each)) for each in measured],
+        variances=[_trace(each.variance(), _drawn(each)) for each in measured],
         histograms=[_histogram(each) for each in measured],
     )
     if order.features.kind == "linear":
@@ -80,6 +81,15 @@ def _order_evidence(order: OrderParameter, measured: list[Measured]) -> OrderEvi
         channels = np.moveaxis(weights * layout.sites, -1, 0)[:_MOST_WEIGHT_IMAGES]
         found.weights = [plane(channel) for channel in channels]
     return found
+
+
+def _drawn(measured: Measured) -> Array:
+    """The unbroken stretch round the transition; a line to a far point would pass for a curve."""
+    gaps, (point, width) = np.diff(measured.control), measured.peak
+    breaks = gaps > max(_WIDEST_GAP * width, 3 * np.median(gaps)) if gaps.size else gaps
+    stretch = np.concatenate([[0], np.cumsum(breaks)])
+    middle = stretch[np.abs(measured.control - point).argmin()]
+    return np.asarray(measured.informative & (stretch == middle))
 
 
 def _trace(curve: Curves, shown: Array) -> Trace:
@@ -94,8 +104,8 @@ def _trace(curve: Curves, shown: Array) -> Trace:
 
 def _histogram(measured: Measured) -> Trace:
     """At the well-sampled control value where |m| varies most."""
-    curve = measured.variance()
-    values = measured.values_at(int(np.argmax(np.nan_to_num(curve.value - 3 * curve.error))))
+    curve, near = measured.variance(), measured.near(*measured.peak)
+    values = measured.values_at(near[np.argmax(np.nan_to_num(curve.value - 3 * curve.error)[near])])
     density, edges = np.histogram(
         values, int(np.clip(np.sqrt(values.size) / 2, 5, 40)), density=True
     )

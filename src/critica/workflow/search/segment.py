@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from critica.contracts import Array, Floats, Integers
+from critica.errors import InputError
 from critica.statistics.grouping import rows_by_value
 from critica.statistics.projection import Phase
 from critica.workflow.iterate import Interval
@@ -14,6 +15,7 @@ from critica.workflow.source import Source
 
 _SAMPLES_A_PHASE = 400
 _FEWEST_SAMPLES_A_PHASE = 48
+_FEWEST_SAMPLES_A_HALF = 3
 _MOST_NUMBERS_A_PHASE = 2**25
 
 
@@ -55,7 +57,11 @@ class Segment:
         # A size whose range is narrower has only its ends to offer.
         reach = np.ptp(values) / 5
         low, high = np.clip(phase, values[0], values[-1])
-        if low == high:
+        # So has a phase that is only a few samples wide.
+        held = sum(
+            len(rows) for value, rows in zip(values, groups, strict=True) if low <= value <= high
+        )
+        if (low == high and low in (values[0], values[-1])) or held < 4 * _FEWEST_SAMPLES_A_HALF:
             low, high = (low - reach, high) if side else (low, high + reach)
         distance = np.abs(values - values.clip(low, high))
         inside = [groups[index] for index in np.flatnonzero(distance == distance.min())]
@@ -65,5 +71,11 @@ class Segment:
             for quarter in (0, 1)
         ]
         if min(map(len, quarters)) < _FEWEST_SAMPLES_A_PHASE // 4:
-            quarters = np.array_split(np.concatenate(inside), 2)
+            quarters = np.array_split(np.concatenate(inside)[::2], 2)
+        if min(map(len, quarters)) < _FEWEST_SAMPLES_A_HALF:
+            raise InputError(
+                f"size {size} has {sum(map(len, inside))} samples from {low:g} to {high:g}, too "
+                f"few to learn a phase from; it takes {4 * _FEWEST_SAMPLES_A_HALF}, or leave the "
+                "size out with --sizes"
+            )
         return [rows[spread(len(rows), count // 2)] for rows in quarters]

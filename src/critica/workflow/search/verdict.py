@@ -60,7 +60,8 @@ def judge(
     scaling = scale_curves(curves, guidance=guidance)
     growth = variance_growth(sizes[-3:])
     diverges = growth.value - 3 * growth.error > _DIVERGING
-    if growth.value + 2 * growth.error < _DIVERGING or growth.value < 2 * growth.error:
+    no_sign = growth.value < 2 * growth.error and not scaling.transitions
+    if no_sign or growth.value + 2 * growth.error < _DIVERGING:
         return Verdict(None, scaling, ["The variance per site does not diverge with size."])
     if not scaling.transitions:
         if len(sizes) < FEWEST_SIZES or not _is_resolved(sizes[-1]):
