@@ -85,6 +85,7 @@ def test_a_smooth_change_is_no_transition(ising):
     assert found(disguises.biased_coins(ising, rng, 12)) == []
     assert found(disguises.shuffled(ising, rng)) == []
     assert found(ising, range=(2.7, 4.0)) == []
+    assert found(ising, range=(1.6, 2.1)) == []
 
 
 def test_a_bkt_transition_is_never_confirmed():

@@ -16,7 +16,7 @@ from critica.workflow.source import Source
 _SAMPLES_A_PHASE = 400
 _FEWEST_SAMPLES_A_PHASE = 48
 _FEWEST_SAMPLES_A_HALF = 3
-_MOST_NUMBERS_A_PHASE = 2**25
+_MOST_NUMBERS_A_PHASE = 2**24
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from critica.workflow.search.measured import Measured
 _CREEPING, _SURELY_CONTINUOUS, _SURELY_FIRST = 0.62, 0.68, 0.80
 # With long-range order 1 − Q falls as L^(−2) or faster, and in a BKT phase not at all.
 _SELF_AVERAGING = 1.0
+# At a BKT transition 1 − Q is 0.018. Far less than that can come of imperfect weights alone.
+_NOISE_OF_THE_WEIGHTS = 0.006
 _SHALLOW_VALLEY, _DEEP_VALLEY, _EMPTY_VALLEY = 0.4, 1.0, 2.2
 # The sampled control values miss the true extremum by about this much.
 _PEAK_SCATTER, _VALLEY_SCATTER = 0.02, 0.1
@@ -74,7 +76,8 @@ def stays_critical(sizes: Sequence[Measured]) -> bool:
         return False
     smaller = np.interp(large.control[ordered], small.control[known], np.log(far[known]))
     fall = np.median(smaller - np.log(near[ordered])) / np.log(large.sites / small.sites)
-    return bool(fall * max(2, _dimension(sizes)) < _SELF_AVERAGING)
+    is_slow = fall * max(2, _dimension(sizes)) < _SELF_AVERAGING
+    return bool(is_slow and near[ordered].mean() > _NOISE_OF_THE_WEIGHTS)
 
 
 def _dimension(sizes: Sequence[Measured]) -> float:

@@ -25,6 +25,7 @@ FEWEST_SIZES = 3
 _WINDOW_WIDTHS = 2.5
 # The variance grows as N^(γ/dν), with a power of 1/2 or more; at a smooth change it is 0.
 _DIVERGING = 0.25
+_ORDERED_RATIO = 0.96
 _CRITICAL_PHASE = (
     "The order parameter goes on fluctuating on the ordered side, as below a BKT transition, which "
     "has no finite ν. No exponent is given, and the error allows for a logarithmic drift."
@@ -50,6 +51,9 @@ def judge(
     sizes: Sequence[Measured], breaks_symmetry: bool, control_name: str, seed: int
 ) -> Verdict:
     """``sizes`` are in rising order."""
+    if breaks_symmetry and sizes[-1].cumulant_ratio().value.min() > _ORDERED_RATIO:
+        # m has no disordered phase to take its origin from, so its fluctuations mean nothing.
+        return Verdict(warnings=["The samples are ordered throughout the range."])
     if len(sizes) == 1:
         return _from_largest(sizes, "One size cannot confirm a transition, or find its limit.")
     statistic = Measured.cumulant_ratio if breaks_symmetry else Measured.variance
