@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from critica.statistics.projection import Phase, Recipe, new_order, project, recipes
+from critica.statistics.projection import (
+    Phase,
+    Recipe,
+    magnitude,
+    new_order,
+    primary_count,
+    project,
+    recipes,
+)
 from critica.statistics.rounding import barrier, steepest
 
 WIDTH = 200
@@ -55,6 +63,15 @@ def test_unmixing_makes_the_order_parameter_blind_to_a_drift():
     plain, unmixed = (project(phases, Recipe(0, 1), unmix=u).weights[:, 0] for u in (False, True))
     assert abs(drift @ plain) > abs(pattern @ plain)
     assert abs(drift @ unmixed) < 0.15 * abs(pattern @ unmixed)
+
+
+def test_a_product_of_order_parameters_is_left_out():
+    rng = np.random.default_rng(0)
+    first, second, third = rng.uniform(-1, 1, (3, 4000))
+    turned = np.column_stack([first, second, first * second]) @ np.linalg.qr(rng.random((3, 3)))[0]
+    assert primary_count(turned) == 2
+    np.testing.assert_allclose(magnitude(turned, 2), np.hypot(first, second), atol=0.05)
+    assert primary_count(np.column_stack([first, second, third])) == 3
 
 
 @pytest.mark.parametrize("sign", [1, -1])

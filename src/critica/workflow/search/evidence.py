@@ -69,7 +69,7 @@ def _advice(study: Study, largest: Measured, point: float) -> str:
 def _order_evidence(order: OrderParameter, measured: list[Measured]) -> OrderEvidence:
     found = OrderEvidence(
         kind=order.features.kind,
-        components=order.recipe.kept,
+        components=order.dimension,
         means=[_trace(each.mean(), _drawn(each)) for each in measured],
         variances=[_trace(each.variance(), _drawn(each)) for each in measured],
         histograms=[_histogram(each) for each in measured],

@@ -2,13 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
 from critica.contracts import Array, Floats, Integers, Layout, Learner
-from critica.statistics.projection import Phase, Projection, Recipe, project, recipes
+from critica.statistics.projection import (
+    Phase,
+    Projection,
+    Recipe,
+    magnitude,
+    primary_count,
+    project,
+    recipes,
+)
 from critica.workflow.search.brackets import Brackets
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.segment import Segment
@@ -126,37 +134,46 @@ class OrderParameter:
         self._values: dict[int, Floats] = {}
         self._measured: dict[int, tuple[int, Measured]] = {}
 
+    @cached_property
+    def dimension(self) -> int:
+        """The number of components of m. One size decides, so that all sizes compare."""
+        return primary_count(self._components(self.features.reference)[1])
+
     def learn(self, size: int) -> None:
         if size not in self.projections:
             self.projections[size], self._used[size] = self.features.learn(size, self.recipe)
-            self._values[size] = np.empty(0)
+            self._values[size] = np.empty((0, self.projections[size].origin.size), np.float32)
 
     def at(self, size: int) -> Measured:
         """|m| for every sample so far within the segment."""
         self.learn(size)
-        source = self.features.source
+        source, dimension = self.features.source, self.dimension
         samples = source.dataset(size)
-        control = samples["control"].values
-        if size in self._measured and self._measured[size][0] == control.size:
-            return self._measured[size][1]
-        low, high = self.features.segment.limits
+        if size not in self._measured or self._measured[size][0] != samples.sizes["sample"]:
+            rows, components = self._components(size)
+            measured = Measured(
+                size,
+                layout_at(source, size).sites,
+                samples["control"].values[rows],
+                samples["chain"].values[rows],
+                samples["draw"].values[rows],
+                magnitude(components, dimension),
+                breaks_symmetry=self.recipe.breaks_symmetry,
+                seed=source.seed,
+            )
+            self._measured[size] = samples.sizes["sample"], measured
+        return self._measured[size][1]
+
+    def _components(self, size: int) -> tuple[Integers, Floats]:
+        """The rows that may be measured, and the projection of each."""
+        self.learn(size)
+        source, projection = self.features.source, self.projections[size]
+        control, (low, high) = source.dataset(size)["control"].values, self.features.segment.limits
         rows = np.setdiff1d(np.flatnonzero((low <= control) & (control <= high)), self._used[size])
-        if (fresh := rows[self._values[size].size :]).size:
-            projection = self.projections[size]
+        if (fresh := rows[len(self._values[size]) :]).size:
             found = source.measure(size, self.features.projector(size, projection.weights), fresh)
-            self._values[size] = np.append(self._values[size], projection.magnitude(found))
-        measured = Measured(
-            size,
-            layout_at(source, size).sites,
-            control[rows],
-            samples["chain"].values[rows],
-            samples["draw"].values[rows],
-            self._values[size],
-            breaks_symmetry=self.recipe.breaks_symmetry,
-            seed=source.seed,
-        )
-        self._measured[size] = control.size, measured
-        return measured
+            self._values[size] = np.concatenate([self._values[size], found - projection.origin])
+        return rows, self._values[size]
 
 
 def _encoded(layout: Layout, configurations: Array) -> Floats:

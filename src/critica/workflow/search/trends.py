@@ -15,6 +15,8 @@ from critica.workflow.search.measured import Measured
 _CREEPING, _SURELY_CONTINUOUS, _SURELY_FIRST = 0.62, 0.68, 0.80
 # With long-range order 1 − Q falls as L^(−2) or faster, and in a BKT phase not at all.
 _SELF_AVERAGING = 1.0
+# The effective 1/dν of a BKT transition is lower, and so ill-defined that its error stays wide.
+_TOO_SHARP_FOR_BKT = 0.45
 # At a BKT transition 1 − Q is 0.018. Far less than that can come of imperfect weights alone.
 _NOISE_OF_THE_WEIGHTS = 0.006
 _SHALLOW_VALLEY, _DEEP_VALLEY, _EMPTY_VALLEY = 0.4, 1.0, 2.2
@@ -60,11 +62,14 @@ def is_nearly_first_order(sizes: Sequence[Measured], nu: Estimate | None) -> boo
     return power.value - power.error > _CREEPING
 
 
-def stays_critical(sizes: Sequence[Measured]) -> bool:
+def stays_critical(sizes: Sequence[Measured], nu: Estimate | None) -> bool:
     """Whether m goes on fluctuating on the ordered side, however large the size, as in a BKT phase.
 
     There the cumulant ratios merge, and small corrections can make them seem to cross.
     """
+    powers = _width_exponent(sizes, nu), narrowing(sizes[-4:])
+    if any(p.error < 0.08 * p.value and p.value > _TOO_SHARP_FOR_BKT for p in powers):
+        return False
     large = sizes[-1]
     small = min(sizes[:-1], key=lambda each: abs(np.log(2.5 * each.size / large.size)))
     near, far = (1 - each.cumulant_ratio().value for each in (large, small))

@@ -77,7 +77,7 @@ def judge(
     transition.sizes = [each.rounding for each in sizes if each.rounding]
     transition.exponents.pop("kappa", None)
     point, nu = transition.critical_point, transition.exponents.get("nu")
-    if breaks_symmetry and stays_critical(sizes):
+    if breaks_symmetry and stays_critical(sizes, nu):
         # Such a point drifts as 1/ln² L, so the limit may lie some widths further on.
         point.error = float(np.hypot(point.error, 1.5 * sizes[-1].peak[1]))
         transition.status, transition.exponents = "candidate", {}
