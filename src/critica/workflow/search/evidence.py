@@ -86,7 +86,8 @@ def _order_evidence(order: OrderParameter, measured: list[Measured]) -> OrderEvi
 def _drawn(measured: Measured) -> Array:
     """The unbroken stretch round the transition; a line to a far point would pass for a curve."""
     gaps, (point, width) = np.diff(measured.control), measured.peak
-    breaks = gaps > max(_WIDEST_GAP * width, 3 * np.median(gaps)) if gaps.size else gaps
+    usual = float(np.median(gaps)) if gaps.size else 0.0
+    breaks = gaps > max(_WIDEST_GAP * width, 3 * usual)
     stretch = np.concatenate([[0], np.cumsum(breaks)])
     middle = stretch[np.abs(measured.control - point).argmin()]
     return np.asarray(measured.informative & (stretch == middle))
