@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 import critica
-from critica.workflow.iterate import resolve_classifier
+from critica.workflow.iteration.narrowing import resolve_classifier
 
 SIZE, PARAMETERS = 24, {"q": 3}
 BOUNDARIES = (0.95, 1.06)

@@ -13,7 +13,7 @@ import zarr
 from critica import Layout, open_ensemble
 from critica.ensemble.schema import Description
 from critica.ensemble.store import CODECS, Store, chunk_rows
-from critica.workflow.sampling import HELD_BYTES
+from critica.workflow.sampling.writer import HELD_BYTES
 
 LAYOUT = Layout((48, 48), states=3)
 BLOCK = np.random.default_rng(0).integers(3, size=(HELD_BYTES // LAYOUT.sites, 48, 48), dtype="u1")

@@ -139,7 +139,7 @@ def workers(board, folder):
                 time.sleep(0.05)
             processes[0].kill()
             job.wait()
-    from critica.workflow.report import load
+    from critica.workflow.publishing import load
 
     same = job.returncode == 0 and load(folder / "remote").summary()["transitions"] == expected
     local, remote = (open_ensemble(folder / name / "ensemble.zarr") for name in ("local", "remote"))

@@ -13,11 +13,11 @@ from scoreboard import Scoreboard, data_directory
 
 import critica
 from critica.reporting import iteration_figures, style
-from critica.workflow import report
+from critica.workflow import publishing
 from critica.workflow.execution import computing
-from critica.workflow.iterate import iterate_source
-from critica.workflow.reduce import reduce_source
-from critica.workflow.source import open_source
+from critica.workflow.iteration.narrowing import iterate_source
+from critica.workflow.reduction import reduce_source
+from critica.workflow.sources.opening import open_source
 
 SIZE = 24
 TOLERANCE = {3: 0.03, 7: 0.015}
@@ -47,7 +47,7 @@ def five_runs(board, axes, q, classifier):
             )
             if not runs:
                 run.evidence.reduction = reduce_source(source, SIZE, seed=seed)
-                report.save(run, OUTPUT / f"q{q}-{classifier}")
+                publishing.save(run, OUTPUT / f"q{q}-{classifier}")
         check(board, f"q = {q}, {classifier}, from {start}", run, exact, TOLERANCE[q])
         runs.append(run)
     iteration_figures.trajectories(axes, runs, reference=exact)

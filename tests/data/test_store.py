@@ -17,7 +17,7 @@ import critica
 from critica import InputError, StoreError
 from critica.ensemble import store as store_module
 from critica.ensemble.store import Store
-from critica.workflow import planning, sampling
+from critica.workflow.sampling import planning, writer
 from support import coins
 from support.coins import Coins
 
@@ -32,7 +32,7 @@ def sample(output, model=Coins, **changes):
 def small_pieces(monkeypatch):
     """Several blocks to a chain, chunks to an array, and appends to a size."""
     monkeypatch.setattr(planning, "BLOCK_BYTES", 400)
-    monkeypatch.setattr(sampling, "HELD_BYTES", 500)
+    monkeypatch.setattr(writer, "HELD_BYTES", 500)
     monkeypatch.setattr(store_module, "CONFIGURATION_CHUNK_BYTES", 80)
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import critica
 from critica.workflow.execution import computing
-from critica.workflow.iterate import iterate_source
-from critica.workflow.source import open_source
+from critica.workflow.iteration.narrowing import iterate_source
+from critica.workflow.sources.opening import open_source
 from support.scripted import Scripted, Thermometer
 
 

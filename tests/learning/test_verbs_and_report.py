@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 import critica
 from critica.cli.app import main
 from critica.reporting import iteration_figures, reduction_figures
-from critica.workflow import report
+from critica.workflow import publishing
 from support.magnets import ensemble, magnet, order
 
 AWKWARD = r"<b>$\T_{$ & {{ 1 }}"
@@ -102,7 +102,7 @@ def test_users_text_stays_text(saved, tmp_path):
     iteration = saved[0].model_copy(deep=True)
     iteration.control_name = iteration.evidence.reduction.control_name = AWKWARD
     iteration.warnings, iteration.provenance.command = [AWKWARD], AWKWARD
-    report.save(iteration, tmp_path)
+    publishing.save(iteration, tmp_path)
     page = Page(tmp_path)
     assert "b" not in page.tags
     assert page.text.count(AWKWARD) == 4
@@ -117,7 +117,7 @@ def test_users_text_stays_text(saved, tmp_path):
 def test_a_new_result_removes_the_old_figures_but_not_the_users(saved, tmp_path):
     folder = shutil.copytree(saved[1], tmp_path / "again")
     (folder / "figures" / "mine.png").touch()
-    report.save(critica.Reduction(size=4, reducer="pca", phases=[(0, 1)]), folder)
+    publishing.save(critica.Reduction(size=4, reducer="pca", phases=[(0, 1)]), folder)
     assert [path.name for path in (folder / "figures").glob("*.p*")] == ["mine.png"]
 
 

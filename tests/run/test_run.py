@@ -10,7 +10,7 @@ import xarray as xr
 
 import critica
 from critica.cli import main
-from critica.workflow import sampling
+from critica.workflow.sampling import drawing
 from support import disguises
 
 ISING = 2 / math.log(1 + math.sqrt(2))
@@ -113,9 +113,9 @@ def test_the_command_samples_a_model_and_resumes_where_it_was_stopped(
     assert_confirms([critica.Transition(**each) for each in unbroken], 1 / math.log(1 + 3**0.5))
     assert (tmp_path / "unbroken" / "figures" / "order-parameter.pdf").is_file()
 
-    allowed, carry_out = iter([True] * 12), sampling.carry_out
+    allowed, carry_out = iter([True] * 12), drawing.carry_out
     with monkeypatch.context() as patch:
-        patch.setattr(sampling, "carry_out", stopping)
+        patch.setattr(drawing, "carry_out", stopping)
         assert command("broken")[0] == 1
     assert json.loads(command("broken")[1])["transitions"] == unbroken
     stores = [critica.open_ensemble(f"{name}/ensemble.zarr") for name in ("unbroken", "broken")]

@@ -12,8 +12,9 @@ from typer.testing import CliRunner
 import critica
 from critica.cli.app import app
 from critica.reporting import scaling_figures
-from critica.workflow.observed import scale_observed
-from critica.workflow.source import open_source
+from critica.workflow.search.by_observables import search_observables
+from critica.workflow.search.goal import Goal
+from critica.workflow.sources.opening import open_source
 from support.synthetic_curves import table
 
 EXAMPLES = Path(__file__).parents[2] / "plugins/examples"
@@ -117,8 +118,7 @@ def test_exact_perceptron_has_the_papers_shift_and_rounding():
 
 def test_a_bound_is_reported_as_one():
     parameters = {"method": "bound", "vc_ratio": 1.5}
-    with open_source("perceptron", parameters, seed=0) as source:
-        result = scale_observed(source, sizes=[50, 100, 200])
+    result = critica.run("perceptron", parameters=parameters, sizes=[50, 100, 200], seed=0)
     point = result.transitions[0].critical_point
     assert abs(point.value - 3) < 3 * point.error < 0.02
     assert {"critical_point", "shift", "rounding"} <= {*result.bounds}
@@ -127,7 +127,7 @@ def test_a_bound_is_reported_as_one():
 
 def test_adaptive_sampling_keeps_to_its_budget_and_finds_the_capacity():
     with open_source("perceptron", seed=0) as source:
-        result = scale_observed(source, sizes=[8, 16, 32], precision=1e-4, budget=1.5)
+        result = search_observables(source, Goal([8, 16, 32], source.range, 1e-4, seconds=1.5))
         assert sum(source.cost(size)[0] for size in (8, 16, 32)) < 1.5
     point = result.transitions[0].critical_point
     assert abs(point.value - 2) < 3 * point.error < 0.3

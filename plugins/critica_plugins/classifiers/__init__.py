@@ -1,6 +1,6 @@
 """Built-in classifiers: a fast default, the paper's networks, and scikit-learn's."""
 
-from critica.contracts import Classifier, hookimpl
+from critica import Classifier, hookimpl
 from critica_plugins.classifiers.adapter import Sklearn
 from critica_plugins.classifiers.networks import BLSTM, CNN, ResNet
 from critica_plugins.classifiers.pooled import Pooled

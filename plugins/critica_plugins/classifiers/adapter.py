@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from critica.contracts import Array, Classifier, Floats, Integers, Layout, Learner
+from critica import Array, Classifier, Floats, Integers, Layout, Learner
 
 
 class Sklearn(Classifier):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from critica.contracts import Array, Floats, Integers
+from critica import Array, Floats, Integers
 from critica_plugins.compiling import kernel
 
 # Single precision would lose the small terms of a longer sum.
-_SITES_A_SUM = 256
+_SITES_PER_SUM = 256
 
 
 @kernel
@@ -32,7 +32,7 @@ def pool_states(flat: Array, sites: Integers, table: Floats) -> Floats:
                     hidden = table[0, a, u] + table[1, b, u] + table[2, c, u] + table[3, d, u]
                     hidden += table[4, e, u] + table[5, f, u] + table[6, g, u] + table[7, h, u]
                     total[u] += max(hidden, zero)
-            if site % _SITES_A_SUM == 0 or site == len(sites) - 1:
+            if site % _SITES_PER_SUM == 0 or site == len(sites) - 1:
                 for u in range(width):
                     sums[row, u] += total[u]
                     total[u] = zero

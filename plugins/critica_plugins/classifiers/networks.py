@@ -8,8 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from pydantic import Field
 
-from critica.contracts import Array, Classifier, Floats, Integers, Layout, check_interrupt
-from critica.errors import InputError
+from critica import Array, Classifier, Floats, InputError, Integers, Layout, check_interrupt
 from critica_plugins.classifiers.backend import load_keras
 from critica_plugins.classifiers.training import BatchLearner
 

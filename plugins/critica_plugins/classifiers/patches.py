@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from critica.contracts import Array, Floats, Integers, Layout, check_interrupt
+from critica import Array, Floats, Integers, Layout, check_interrupt
 
 # Patch filters, and principal axes: a whole number of vector registers.
 WIDTH = 32
@@ -50,7 +50,7 @@ def pool(flat: Array, layout: Layout, sites: Integers, kernel: Floats, bias: Flo
 
 
 @dataclass(frozen=True)
-class Projection:
+class PrincipalAxes:
     """Leading principal axes, (site, channel, WIDTH). They see order that differs by site.
 
     A large lattice is seen through a fixed random part of its sites: their noise is far below

@@ -18,10 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from critica.contracts import Array, Classifier, Floats, Integers, Layout
-from critica.errors import InputError
+from critica import Array, Classifier, Floats, InputError, Integers, Layout
 from critica_plugins.classifiers.backend import load_keras
-from critica_plugins.classifiers.patches import WIDTH, Projection, patch_sites, pool
+from critica_plugins.classifiers.patches import WIDTH, PrincipalAxes, patch_sites, pool
 from critica_plugins.classifiers.training import BatchLearner
 
 _BATCHES_PER_CHECK = 10
@@ -80,7 +79,7 @@ class PooledLearner(BatchLearner):
         super().__init__(settings.batch_size, _BATCHES_PER_CHECK, seed)
         self.settings = settings
         self.layout = layout
-        self.projections: dict[tuple[int, ...], Projection] = {}
+        self.projections: dict[tuple[int, ...], PrincipalAxes] = {}
         self.optimizer_state: list[Array] | None = None
         # Real fields come in any unit; the first training set fixes theirs.
         self.offset, self.unit = 0.0, 1.0
@@ -105,7 +104,7 @@ class PooledLearner(BatchLearner):
             self.offset, self.unit = float(configurations.mean()), float(configurations.std()) or 1
         flat, layout = self._flatten(configurations)
         if layout.shape not in self.projections:
-            self.projections[layout.shape] = Projection.fit(flat, layout, self.rng)
+            self.projections[layout.shape] = PrincipalAxes.fit(flat, layout, self.rng)
         elif (reached := self.check(configurations, labels)) >= accuracy:
             return reached
         return super().fit(configurations, labels, accuracy, batches)
@@ -176,7 +175,7 @@ class PooledLearner(BatchLearner):
         hidden: Floats = np.maximum(normal @ weights.head_kernel + weights.head_bias, 0)
         return hidden.astype(float)
 
-    def _projection(self, layout: Layout) -> Projection:
+    def _projection(self, layout: Layout) -> PrincipalAxes:
         if layout.shape not in self.projections:
             raise InputError(
                 f"train pooled on the shape {layout.shape} before it scores that shape"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from critica.contracts import Array, Integers, Learner, check_interrupt
+from critica import Array, Integers, Learner, check_interrupt
 
 
 class BatchLearner(Learner):

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from critica.contracts import Curves, Estimator, Guidance, hookimpl
-from critica.results import Scaling
+from critica import Curves, Estimator, Guidance, Scaling, hookimpl
 
 
 class Collapse(Estimator):

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import linalg, optimize
 
-from critica.contracts import Array, Floats
+from critica import Array, Floats
 from critica_plugins.estimators.averaging import (
     CORRECTION_EXPONENTS,
     CORRECTION_ODDS,
@@ -29,14 +29,13 @@ from critica_plugins.estimators.averaging import (
     solve,
 )
 from critica_plugins.estimators.noise import whiten
-from critica_plugins.estimators.smoothing import Warp
+from critica_plugins.estimators.smoothing import DECAYS, Warp
 
-POINT, SHARPENING, KAPPA, SHIFT, STRETCH, GAIN, BEND, TILT, DELTA = range(9)
+POINT, INVERSE_NU, KAPPA, SHIFT, STRETCH, GAIN, BEND, TILT, DELTA = range(9)
 PARAMETERS = 9
 _CORRECTION_TERMS = 6
 _RELATIVE_SIZES = np.array([SHIFT_PER_WIDTH, 1.0, 1.0])
 _SHAPE_SIZES = np.array([0.0003, 0.002, 0.01, 0.05, 0.25])
-_DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
 _LEAST_SHIFT = 0.08  # real curves always drift, even where all else is free of corrections
 _TIGHT = 0.03
 _MOST_TERMS = 24
@@ -141,11 +140,11 @@ class Ansatz:
         full = replace(self, term_sizes=(1.0,) * most)
         here = full._expand(parameters)
         height = np.ptp(self.rows.value / here.amplitude) / 2 + 0.01
-        sizes = height * _DECAYS[:, None] ** (np.arange(most) - 1.0)
+        sizes = height * DECAYS[:, None] ** (np.arange(most) - 1.0)
         sizes[:, 0] = 100
         # A short series gives the derivatives, which only have to absorb a poor start.
         short = replace(self, term_sizes=tuple(sizes[2, :7]))._expand(parameters)
-        prior = np.tile(full._prior, (len(_DECAYS), 1))
+        prior = np.tile(full._prior, (len(DECAYS), 1))
         prior[:, PARAMETERS : PARAMETERS + most] = sizes
         design = np.hstack([short.jacobian() * self._fitted, here.design])
         forms = solve(design, here.target, prior)
@@ -214,13 +213,13 @@ class _Expansion:
     def __init__(self, ansatz: Ansatz, parameters: Floats) -> None:
         self.ansatz, self.parameters, rows = ansatz, parameters, ansatz.rows
         # Trial steps of the fit can be wild; beyond these limits they only need to be bad.
-        _, sharpening, kappa, shift, stretch, gain, bend, tilt, log_delta = parameters.clip(-8, 8)
+        _, inverse_nu, kappa, shift, stretch, gain, bend, tilt, log_delta = parameters.clip(-8, 8)
         self.distance = t = rows.control - parameters[POINT]
         self.depth = np.exp(min(log_delta, 2)) * (rows.log_scale - rows.log_smallest)
-        self.rate = max(sharpening, 0.2)
+        self.rate = max(inverse_nu, 0.2)
         self.decay = np.exp(-self.rate * self.depth)
         self.epsilon = self.decay - self.decay[-1]  # F absorbs a constant, and fits better for it
-        self.zoom = np.exp(sharpening * rows.log_scale + stretch * self.epsilon)
+        self.zoom = np.exp(inverse_nu * rows.log_scale + stretch * self.epsilon)
         self.stretched = t * (1 + bend * t) * self.zoom
         self.x = self.stretched + shift * self.epsilon
         self.amplitude = np.exp(

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from critica.contracts import Floats
-from critica.results import Estimate
+from critica import Estimate, Floats
 from critica.results.scaling import FitQuality
 
 # A correction falls as size^(−Δ/ν). Δ is near 1/2 for the 3D Ising class, 1 for analytic terms

@@ -8,15 +8,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from critica.contracts import Curves, Guidance
-from critica.results import Estimate, Scaling, SizeEstimate, Transition
+from critica import Curves, Estimate, Guidance, Scaling, SizeEstimate, Transition
 from critica.results.scaling import ScalingEvidence
 from critica_plugins.estimators import crossing, separation
 from critica_plugins.estimators.averaging import covering, reciprocal
-from critica_plugins.estimators.inputs import as_sharpening, check_guidance, smooth_curves
+from critica_plugins.estimators.inputs import check_guidance, smooth_curves, with_inverse_nu
 from critica_plugins.estimators.landmarks import landmarks
 from critica_plugins.estimators.rivals import essential_singularity, logarithm
-from critica_plugins.estimators.search import search, spaced
+from critica_plugins.estimators.rough_collapse import rough_collapse, spaced
 from critica_plugins.estimators.shift import exponents_about, logarithmic_drift
 from critica_plugins.estimators.smoothing import Smooth
 from critica_plugins.estimators.survey import Collapsed, Survey
@@ -51,12 +50,12 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     smooths = smooth_curves("collapse", curves, guidance, fewest=2)
     if len(smooths) < 2:
         return Scaling(warnings=[_NO_SHARPENING])
-    held, rng = as_sharpening(guidance.fixed), np.random.default_rng(guidance.seed)
+    held, rng = with_inverse_nu(guidance.fixed), np.random.default_rng(guidance.seed)
     crossed = separation.parting(spaced(smooths))
     if held.get("kappa") == 0 and crossed < separation.SUGGESTIVE:
         return Scaling(warnings=[separation.ONLY_MERGE])
 
-    fit = _fit(smooths, held, as_sharpening(guidance.start), crossed)
+    fit = _fit(smooths, held, with_inverse_nu(guidance.start), crossed)
     dimensionless = fit.is_dimensionless
     sizes = landmarks(smooths, dimensionless, rng)
     verdict, crossings, significance = _by_collapse(fit, smooths), None, crossed
@@ -81,7 +80,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
         doubts.append(separation.WEAK)
     exponents = verdict.exponents
     if "nu" in exponents:
-        exponents = exponents | exponents_about(sizes, verdict.point, fit.sharpening)
+        exponents = exponents | exponents_about(sizes, verdict.point, fit.inverse_nu)
     transition = Transition(
         status="candidate" if doubts else "confirmed",
         critical_point=verdict.point,
@@ -104,7 +103,7 @@ def _fit(
     smooths: list[Smooth], held: dict[str, float], start: dict[str, float], crossed: float
 ) -> Collapsed:
     """Hold κ at 0 if the curves call for it: a dimensionless quantity gives tighter errors."""
-    fit = Survey.begin(smooths, held, search(smooths, held, start)).average()
+    fit = Survey.begin(smooths, held, rough_collapse(smooths, held, start)).average()
     if "kappa" in held:
         return fit
     # The odds of κ = 0 against a κ spread over a range of about one.
@@ -124,12 +123,12 @@ def _fit(
 
 
 def _by_collapse(fit: Collapsed, smooths: list[Smooth]) -> _Verdict:
-    sharpening = fit.sharpening
-    if sharpening.value < max(2 * sharpening.error, 0.1):
+    inverse_nu = fit.inverse_nu
+    if inverse_nu.value < max(2 * inverse_nu.error, 0.1):
         return _Verdict(None, remarks=(_NO_SHARPENING,))
     if not separation.inside(fit.point, smooths):
         return _Verdict(None, remarks=(_OUTSIDE,))
-    exponents = {"nu": reciprocal(sharpening)} if sharpening.value > 3 * sharpening.error else {}
+    exponents = {"nu": reciprocal(inverse_nu)} if inverse_nu.value > 3 * inverse_nu.error else {}
     if not fit.is_dimensionless:
         exponents["kappa"] = fit.kappa
     return _Verdict(fit.point, exponents, (_POOR.format(fit.excess),) * fit.is_poor)
@@ -138,7 +137,7 @@ def _by_collapse(fit: Collapsed, smooths: list[Smooth]) -> _Verdict:
 def _by_crossings(crossings: crossing.Crossings, smooths: list[Smooth]) -> _Verdict | None:
     """Crossings converge whatever the shapes do, as at a first-order transition."""
     enough = len(crossings.trace.x) >= min(2, len(smooths) - 1)
-    sharpens = crossings.sharpening.value > max(2 * crossings.sharpening.error, 0.25)
+    sharpens = crossings.inverse_nu.value > max(2 * crossings.inverse_nu.error, 0.25)
     if enough and sharpens and separation.inside(crossings.point, smooths):
         return _Verdict(crossings.point, remarks=(_BY_CROSSINGS,))
     return None
@@ -158,7 +157,7 @@ def _against_bkt(
     favoured = crossed > (1 if fit.is_dimensionless else 2) * separation.CONVINCING
     if favoured and odds < 4.5:
         # Only a large ν can be a logarithm in disguise at sizes where scaling holds.
-        unsure = odds > -1 and fit.sharpening.value < 0.62
+        unsure = odds > -1 and fit.inverse_nu.value < 0.62
         return replace(verdict, doubts=(*verdict.doubts, _MAYBE_BKT)) if unsure else verdict
     point = covering(fit.point, *(each for each, _ in rivals))
     # A crossover's points drift on logarithmically, out of the range.
@@ -172,5 +171,5 @@ def _against_bkt(
 def _against_logarithm(fit: Collapsed) -> _Verdict | None:
     if not (rival := logarithm(fit)):
         return None
-    nu = reciprocal(covering(fit.sharpening, rival[1]))
+    nu = reciprocal(covering(fit.inverse_nu, rival[1]))
     return _Verdict(covering(fit.point, rival[0]), {"nu": nu}, (_LOGARITHM,))

@@ -10,16 +10,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from critica.contracts import Curves, Floats, Guidance
-from critica.errors import InputError
-from critica.results import Estimate, Scaling, Transition
+from critica import Curves, Estimate, Floats, Guidance, InputError, Scaling, Transition
 from critica.results.scaling import FitQuality, ScalingEvidence, Trace
 from critica_plugins.estimators import separation
 from critica_plugins.estimators.averaging import CORRECTION_EXPONENTS, SHIFT_PER_WIDTH, reciprocal
 from critica_plugins.estimators.extrapolation import linear_limit
-from critica_plugins.estimators.inputs import as_sharpening, check_guidance, smooth_curves
+from critica_plugins.estimators.inputs import check_guidance, smooth_curves, with_inverse_nu
 from critica_plugins.estimators.landmarks import landmarks, trend
-from critica_plugins.estimators.search import search, spaced
+from critica_plugins.estimators.rough_collapse import rough_collapse, spaced
 from critica_plugins.estimators.smoothing import DRAWS, Smooth
 from critica_plugins.estimators.survey import Survey
 
@@ -32,7 +30,7 @@ _NOT_DIMENSIONLESS = (
 @dataclass(frozen=True)
 class Crossings:
     point: Estimate
-    sharpening: Estimate
+    inverse_nu: Estimate
     quality: FitQuality
     trace: Trace
 
@@ -44,7 +42,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     smooths = smooth_curves("crossing", curves, guidance, fewest=2)
     rng = np.random.default_rng(guidance.seed)
     significance = separation.parting(spaced(smooths)) if len(smooths) > 1 else 0
-    held = as_sharpening(guidance.fixed)
+    held = with_inverse_nu(guidance.fixed)
     found = extrapolate(smooths, held, rng) if significance > separation.SUGGESTIVE else None
     if found is None:
         return Scaling(warnings=[separation.ONLY_MERGE])
@@ -57,13 +55,13 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
         warnings.append(separation.FEW_SIZES)
     elif len(found.trace.x) < 2:
         warnings.append("Only one pair of sizes crosses clearly.")
-    sharpens = found.sharpening.value > 3 * found.sharpening.error
+    sharpens = found.inverse_nu.value > 3 * found.inverse_nu.error
     if significance < separation.CONVINCING or not sharpens:
         warnings.append(separation.WEAK)
     transition = Transition(
         status="candidate" if warnings else "confirmed",
         critical_point=found.point,
-        exponents={"nu": reciprocal(found.sharpening)} if sharpens else {},
+        exponents={"nu": reciprocal(found.inverse_nu)} if sharpens else {},
         sizes=landmarks(smooths, True, rng),
     )
     evidence = ScalingEvidence(crossings=found.trace)
@@ -74,7 +72,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
 
 def _amplitude_exponent(smooths: list[Smooth]) -> Estimate | None:
     """κ, if a good collapse shows that it is not 0."""
-    fit = Survey.begin(smooths, {}, search(smooths, {}, {})).average()
+    fit = Survey.begin(smooths, {}, rough_collapse(smooths, {}, {})).average()
     clear = abs(fit.kappa.value) > max(3 * fit.kappa.error, 0.05)
     return fit.kappa if clear and not fit.is_poor else None
 
@@ -82,7 +80,7 @@ def _amplitude_exponent(smooths: list[Smooth]) -> Estimate | None:
 def extrapolate(
     smooths: list[Smooth], held: Mapping[str, float], rng: np.random.Generator
 ) -> Crossings | None:
-    """None if no two sizes cross. ``held`` may fix the critical point and the sharpening."""
+    """None if no two sizes cross. ``held`` may fix the critical point and 1/ν."""
     chosen = spaced(smooths, most=8)
     direction = trend(chosen)
     drawn = [(each, direction * each.draws(DRAWS, rng)) for each in chosen]
@@ -93,9 +91,9 @@ def extrapolate(
     if not found:
         return None
     sizes = np.array([[a.curve.size, b.curve.size] for a, b, _ in found]).T
-    points, sharpenings = np.array([crossing for *_, crossing in found]).transpose(1, 0, 2)
+    points, inverse_nus = np.array([crossing for *_, crossing in found]).transpose(1, 0, 2)
 
-    rough = held.get("sharpening") or float(np.clip(np.median(sharpenings), 0.2, 4))
+    rough = held.get("inverse_nu") or float(np.clip(np.median(inverse_nus), 0.2, 4))
     depth = np.log(sizes / sizes[0, 0])
     fall = -np.diff(np.exp(-CORRECTION_EXPONENTS[:, None, None] * rough * depth), axis=1)[:, 0]
     # The width that the smallest size would have, judged from all, since its own may be cut off.
@@ -110,15 +108,15 @@ def extrapolate(
     )
     point = Estimate(value=points[-1, 0] + width * limit.mean[0], error=width * limit.error[0])
     bias = fall / np.diff(depth, axis=0)
-    sharpening = linear_limit(
-        sizes[0], sharpenings[:, 0], _covariance(sharpenings), constant, bias
+    inverse_nu = linear_limit(
+        sizes[0], inverse_nus[:, 0], _covariance(inverse_nus), constant, bias
     )[0]
     if "critical_point" in held:
         point = Estimate(value=held["critical_point"], error=0)
-    if "sharpening" in held:
-        sharpening = Estimate(value=rough, error=0)
+    if "inverse_nu" in held:
+        inverse_nu = Estimate(value=rough, error=0)
     trace = Trace(x=np.sqrt(sizes.prod(axis=0)), y=points[:, 0], error=points.std(axis=1))
-    return Crossings(point, sharpening, limit.quality, trace)
+    return Crossings(point, inverse_nu, limit.quality, trace)
 
 
 def _cross(

@@ -6,8 +6,7 @@ from itertools import product
 import numpy as np
 from scipy import linalg, optimize
 
-from critica.contracts import Floats
-from critica.results import Estimate
+from critica import Estimate, Floats
 from critica_plugins.estimators.averaging import (
     CORRECTION_EXPONENTS,
     CORRECTION_ODDS,

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from critica.contracts import Curves, Guidance
-from critica.errors import InputError
+from critica import Curves, Guidance, InputError
 from critica_plugins.estimators.noise import split_by_size
 from critica_plugins.estimators.smoothing import Smooth, smooth
 
@@ -21,10 +20,10 @@ def check_guidance(estimator: str, guidance: Guidance, parameters: Sequence[str]
             raise InputError(f"{name} must lie between 0.1 and 9, not {value:g}")
 
 
-def as_sharpening(values: Mapping[str, float]) -> dict[str, float]:
+def with_inverse_nu(values: Mapping[str, float]) -> dict[str, float]:
     """Replace ν by 1/ν, in which fits are nearly linear."""
     return dict(
-        ("sharpening", 1 / value) if name == "nu" else (name, float(value))
+        ("inverse_nu", 1 / value) if name == "nu" else (name, float(value))
         for name, value in values.items()
     )
 

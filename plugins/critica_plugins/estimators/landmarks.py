@@ -6,8 +6,7 @@ standard deviation of a Gaussian peak that is as wide.
 
 import numpy as np
 
-from critica.contracts import Array, Floats
-from critica.results import Estimate, SizeEstimate
+from critica import Array, Estimate, Floats, SizeEstimate
 from critica_plugins.estimators.smoothing import DRAWS, NOISY, Smooth, robust_deviation
 
 _HALF_WIDTH = np.sqrt(2 * np.log(2))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from critica.contracts import Array, Curves, Floats
+from critica import Array, Curves, Floats
 
 MOST_ROWS = 200  # per size; denser curves are binned
 _MEDIAN_OF_ABS_NORMAL = 0.6745

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from critica.results import Estimate
-from critica_plugins.estimators.ansatz import KAPPA, POINT, SHARPENING, SHIFT
+from critica import Estimate
+from critica_plugins.estimators.ansatz import INVERSE_NU, KAPPA, POINT, SHIFT
 from critica_plugins.estimators.averaging import Fit
 from critica_plugins.estimators.survey import Collapsed
 
@@ -23,17 +23,17 @@ def essential_singularity(power_law: Collapsed) -> list[tuple[Estimate, float]]:
     kappa = power_law.kappa
     margin = 2 * kappa.error + 0.03
     possible = any(low - margin < kappa.value < high + margin for low, high in _BKT_KAPPAS)
-    if not possible or not power_law.leading.free[SHARPENING]:
+    if not possible or not power_law.leading.free[INVERSE_NU]:
         return []
     ansatz, rows = power_law.leading, power_law.leading.rows
     smallest = power_law.units.size * np.exp(rows.log_smallest)
     start = power_law.parameters.copy()
-    start[SHARPENING], start[SHIFT:] = 2, 0
+    start[INVERSE_NU], start[SHIFT:] = 2, 0
     fits = []
     for core in (core for core in _CORE_SIZES if 2 * core <= min(smallest, power_law.units.size)):
         middle = np.log(power_law.units.size / core)
         # Skip the fit where the curves sharpen far faster or slower than a logarithm can.
-        if not 0.5 < power_law.sharpening.value * middle / 2 < 2:
+        if not 0.5 < power_law.inverse_nu.value * middle / 2 < 2:
             continue
         logarithmic = replace(
             rows,
@@ -56,7 +56,7 @@ def logarithm(power_law: Collapsed) -> tuple[Estimate, Estimate] | None:
         return None
     ansatz, start = power_law.leading, power_law.parameters.copy()
     start[KAPPA:] = 0
-    free = (ansatz.free[POINT], ansatz.free[SHARPENING], False)
+    free = (ansatz.free[POINT], ansatz.free[INVERSE_NU], False)
     fit, _ = (
         replace(ansatz, free=free, background="logarithm").with_enough_terms(start).average(start)
     )
@@ -64,7 +64,7 @@ def logarithm(power_law: Collapsed) -> tuple[Estimate, Estimate] | None:
     own, _ = ansatz.average(power_law.parameters)
     if fit.misfit > max(own.misfit, 1) * (1 + 1.5 * np.sqrt(2 / fit.freedom)):
         return None
-    return power_law.units.point(_estimate(fit, POINT)), _estimate(fit, SHARPENING)
+    return power_law.units.point(_estimate(fit, POINT)), _estimate(fit, INVERSE_NU)
 
 
 def _estimate(fit: Fit, parameter: int) -> Estimate:

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from critica.contracts import Curves, Guidance
-from critica.results import Scaling
+from critica import Curves, Guidance, Scaling
 from critica_plugins.estimators.noise import split_by_size
 from critica_plugins.estimators.smoothing import NOISY, smooth
 

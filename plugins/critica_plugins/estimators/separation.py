@@ -6,8 +6,7 @@ only merge, as in a crossover, part on one side alone.
 
 import numpy as np
 
-from critica.contracts import Floats
-from critica.results import Estimate
+from critica import Estimate, Floats
 from critica_plugins.estimators.landmarks import peak_direction
 from critica_plugins.estimators.smoothing import Smooth
 

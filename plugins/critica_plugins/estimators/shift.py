@@ -5,9 +5,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from critica.contracts import Curves, Floats, Guidance
-from critica.errors import InputError
-from critica.results import Estimate, Scaling, SizeEstimate, Transition
+from critica import (
+    Curves,
+    Estimate,
+    Floats,
+    Guidance,
+    InputError,
+    Scaling,
+    SizeEstimate,
+    Transition,
+)
 from critica_plugins.estimators import separation
 from critica_plugins.estimators.averaging import covering
 from critica_plugins.estimators.extrapolation import (
@@ -18,7 +25,7 @@ from critica_plugins.estimators.extrapolation import (
 from critica_plugins.estimators.inputs import check_guidance, smooth_curves
 from critica_plugins.estimators.landmarks import landmarks
 from critica_plugins.estimators.noise import split_by_size
-from critica_plugins.estimators.search import search, spaced
+from critica_plugins.estimators.rough_collapse import rough_collapse, spaced
 from critica_plugins.estimators.smoothing import Smooth
 
 _NO_PEAK = "Too few curves have their peak, or their steepest point, inside the range."
@@ -43,7 +50,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     crosses = (
         len(smooths) > 1
         and separation.parting(spaced(smooths)) > separation.CONVINCING
-        and abs(search(smooths, {}, {}).kappa if kappa is None else kappa) < 0.1
+        and abs(rough_collapse(smooths, {}, {}).kappa if kappa is None else kappa) < 0.1
     )
     rng = np.random.default_rng(guidance.seed)
     sizes = landmarks(smooths, crosses, rng) if smooths else []
@@ -53,7 +60,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
 
 
 def exponents_about(
-    sizes: list[SizeEstimate], limit: Estimate, sharpening: Estimate
+    sizes: list[SizeEstimate], limit: Estimate, inverse_nu: Estimate
 ) -> dict[str, Estimate]:
     """λ and θ, where the sizes determine them, to go with a collapse.
 
@@ -69,15 +76,15 @@ def exponents_about(
     exponents = {}
     for name, each in found.items():
         if each and each.value > 1.5 * each.error:
-            tension = (each.value - sharpening.value) / np.hypot(
-                each.error, sharpening.error + 0.005
+            tension = (each.value - inverse_nu.value) / np.hypot(
+                each.error, inverse_nu.error + 0.005
             )
             if -2 < tension < (np.inf if name == "shift" else 3):
                 exponents[name] = each
-    if (widths := exponents.get("rounding")) and sharpening.error:
+    if (widths := exponents.get("rounding")) and inverse_nu.error:
         # Both measure θ, from the same rows: their mean is no surer than the better of them.
-        errors = np.array([widths.error, sharpening.error])
-        value = np.average([widths.value, sharpening.value], weights=errors**-2)
+        errors = np.array([widths.error, inverse_nu.error])
+        value = np.average([widths.value, inverse_nu.value], weights=errors**-2)
         exponents["rounding"] = Estimate(value=value, error=errors.min())
     return exponents
 

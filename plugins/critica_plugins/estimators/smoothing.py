@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from critica.contracts import Floats
+from critica import Floats
 from critica_plugins.estimators.noise import Curve, whiten
 
 DRAWS = 200
 NOISY = 0.2  # beyond this `Smooth.noise`, a curve shows no shape by itself
-_DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])
+DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])  # of a series, from term to term
 _AMPLITUDES = np.array([0.1, 0.3, 1.0, 3.0])
 
 
@@ -153,7 +153,7 @@ def _regress(mapped: Floats, curve: Curve) -> tuple[Floats, Floats, float]:
     white = whiten(columns, error, curve.link)
     design, target = white[:, :-1], white[:, -1]
 
-    priors = height * _DECAYS[:, None] ** np.maximum(np.arange(terms) - 1, 0)
+    priors = height * DECAYS[:, None] ** np.maximum(np.arange(terms) - 1, 0)
     left, singular, right = np.linalg.svd(design * priors[:, None, :], full_matrices=rows < terms)
     rank = singular.shape[1]
     projected = target @ left

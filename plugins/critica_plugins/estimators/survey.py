@@ -6,23 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from critica.contracts import Floats, check_interrupt
-from critica.results import Estimate
+from critica import Estimate, Floats, check_interrupt
 from critica.results.scaling import FitQuality, Trace
 from critica_plugins.estimators.ansatz import (
+    INVERSE_NU,
     KAPPA,
     PARAMETERS,
     POINT,
-    SHARPENING,
     Ansatz,
     Rows,
 )
 from critica_plugins.estimators.averaging import Fit, first_sizes, over_choices
 from critica_plugins.estimators.noise import whiten
-from critica_plugins.estimators.search import Guess
+from critica_plugins.estimators.rough_collapse import Guess
 from critica_plugins.estimators.smoothing import Smooth, Warp
 
-_NAMES = ("critical_point", "sharpening", "kappa")
+_NAMES = ("critical_point", "inverse_nu", "kappa")
 _WINDOWS = (2.0, 1.0, 0.5, 0.25)  # in units of the reach of the steep part
 _FEWEST_ROWS = 4  # per size, on average, in a window
 
@@ -47,7 +46,7 @@ class Collapsed:
     """The average, with its leading fit. ``excess`` is the misfit that noise does not explain."""
 
     point: Estimate
-    sharpening: Estimate
+    inverse_nu: Estimate
     kappa: Estimate
     quality: FitQuality
     excess: float
@@ -67,7 +66,7 @@ class Collapsed:
         """The leading fit's rows with their corrections removed, and its scaling function."""
         units, size = self.units, self.leading.rows.size
         x, function, error, residual = self.leading.collapsed(self.parameters)
-        x = x * units.width * units.size ** self.parameters[SHARPENING]
+        x = x * units.width * units.size ** self.parameters[INVERSE_NU]
         height = units.height / units.size ** self.parameters[KAPPA]
         function, error = function * height + units.level, error * height
         y = function + residual * error
@@ -98,11 +97,11 @@ class Survey:
             pilot = survey._ansatz(1.0, len(smooths) // 4)
             found = replace(pilot, leeway=0.05).fit(survey.start)
             point = survey.units.origin + survey.units.width * found[POINT]
-            if not (0.05 < found[SHARPENING] < 5 and abs(found[POINT]) < 20):
+            if not (0.05 < found[INVERSE_NU] < 5 and abs(found[POINT]) < 20):
                 break
-            guess = Guess(point, found[SHARPENING], found[KAPPA])
-            drift = abs(found[POINT]) * np.exp(found[SHARPENING] * survey.rows.log_scale[-1])
-            if drift < 0.2 and abs(found[SHARPENING] - survey.start[SHARPENING]) < 0.15:
+            guess = Guess(point, found[INVERSE_NU], found[KAPPA])
+            drift = abs(found[POINT]) * np.exp(found[INVERSE_NU] * survey.rows.log_scale[-1])
+            if drift < 0.2 and abs(found[INVERSE_NU] - survey.start[INVERSE_NU]) < 0.15:
                 break
         return cls._about(smooths, held, guess)
 
@@ -110,7 +109,7 @@ class Survey:
     def _about(cls, smooths: list[Smooth], held: Mapping[str, float], guess: Guess) -> "Survey":
         sizes = np.array([each.curve.size for each in smooths])
         middle = float(np.exp(np.log(sizes).mean()))
-        zoom, amplitude = (sizes / middle) ** guess.sharpening, (sizes / middle) ** guess.kappa
+        zoom, amplitude = (sizes / middle) ** guess.inverse_nu, (sizes / middle) ** guess.kappa
         # A range that cuts off the steep part makes it look narrow, hence an upper quantile.
         width = np.quantile([each.warp.width for each in smooths] * zoom, 0.6)
         height = np.median([np.ptp(each.curve.value) for each in smooths] / amplitude)
@@ -131,7 +130,7 @@ class Survey:
         logs = np.log(size / middle)
         rows = Rows(size, logs, logs, logs[0], control, value, error, link)
         start = np.zeros(PARAMETERS)
-        start[SHARPENING], start[KAPPA] = guess.sharpening, guess.kappa
+        start[INVERSE_NU], start[KAPPA] = guess.inverse_nu, guess.kappa
         return cls(smooths, held, units, rows, start)
 
     def _steep_part(self) -> Floats:
@@ -139,7 +138,7 @@ class Survey:
         units = self.units
         marks = [
             (each.active[[2, 12, 22]] - units.origin)
-            * ((each.curve.size / units.size) ** self.start[SHARPENING] / units.width)
+            * ((each.curve.size / units.size) ** self.start[INVERSE_NU] / units.width)
             for each in self.smooths
         ]
         return np.asarray(np.median(marks[(len(marks) - 1) // 2 :], axis=0))
@@ -147,7 +146,7 @@ class Survey:
     def _ansatz(self, window: float, first: int) -> Ansatz:
         """The rows from size number ``first`` on, in a window that is widened if they are few."""
         low, centre, high = self._steep_part()
-        x = self.rows.control * np.exp(self.start[SHARPENING] * self.rows.log_scale)
+        x = self.rows.control * np.exp(self.start[INVERSE_NU] * self.rows.log_scale)
         keep = self.rows.size >= self.smooths[first].curve.size
         distances = np.sort(np.abs(x[keep]))
         fewest = max(_FEWEST_ROWS * min(len(self.smooths) - first, 5), 16)
@@ -160,7 +159,7 @@ class Survey:
         ansatz = Ansatz(
             self.rows.select(keep),
             warp,
-            free=(free[POINT], free[SHARPENING], free[KAPPA]),
+            free=(free[POINT], free[INVERSE_NU], free[KAPPA]),
             background="none" if self.held.get("kappa") == 0 else "constant",
         )
         return ansatz.with_enough_terms(self.start)
@@ -202,7 +201,7 @@ class Survey:
         }
         return Collapsed(
             point=units.point(average[POINT]),
-            sharpening=average[SHARPENING],
+            inverse_nu=average[INVERSE_NU],
             kappa=average[KAPPA],
             quality=average.quality.model_copy(update=stated),
             excess=self._excess(misfit, leading, optima[average.leading]),

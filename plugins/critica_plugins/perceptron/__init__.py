@@ -1,6 +1,6 @@
 """The perceptron: which sets of p = αN random patterns can N weights store?"""
 
-from critica.contracts import Model, hookimpl
+from critica import Model, hookimpl
 from critica_plugins.perceptron.model import Perceptron
 
 __all__ = ["Perceptron"]

@@ -8,7 +8,7 @@ Surviving leaves are checked in full precision.
 
 import numpy as np
 
-from critica.contracts import Array, Floats, check_interrupt
+from critica import Array, Floats, check_interrupt
 from critica_plugins.compiling import kernel
 
 LANES = 32

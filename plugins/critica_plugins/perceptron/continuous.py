@@ -9,7 +9,7 @@ patterns thus gives the verdict at every load.
 
 import numpy as np
 
-from critica.contracts import Floats, check_interrupt
+from critica import Floats, check_interrupt
 from critica_plugins.compiling import kernel
 
 _WORK_PER_CALL = 10**8  # tableau entries; Ctrl-C is heard between calls

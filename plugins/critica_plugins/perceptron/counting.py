@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from critica.contracts import Floats
+from critica import Floats
 
 
 def storable_fraction(patterns: Floats, dimension: float) -> Floats:

@@ -7,8 +7,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from critica.contracts import Draws, Floats, Model, Request
-from critica.errors import InputError
+from critica import Draws, Floats, InputError, Model, Request
 
 MOST_INPUTS = {"binary": 40, "continuous": 2000, "formula": 10**9}
 _TASK_SECONDS = 0.5

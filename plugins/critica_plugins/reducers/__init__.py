@@ -1,6 +1,6 @@
 """Built-in reducers: two linear ones, and four that follow a manifold."""
 
-from critica.contracts import Reducer, hookimpl
+from critica import Reducer, hookimpl
 from critica_plugins.reducers.linear import PCA, SVD
 from critica_plugins.reducers.manifold import LLE, MDS, UMAP, Isomap
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from critica.contracts import Array, Floats, Layout, Reducer
+from critica import Array, Floats, Layout, Reducer
 from critica_plugins.reducers.overlaps import principal_coordinates
 
 _MOST_COMPONENTS = 64

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from critica.contracts import Array, Floats, Layout, Reducer
+from critica import Array, Floats, Layout, Reducer
 from critica_plugins.reducers.overlaps import principal_coordinates
 
 _FEWEST_POINTS = 8

@@ -5,7 +5,7 @@ Overlaps add up over blocks of sites, so the one-hot encoding is never held whol
 
 import numpy as np
 
-from critica.contracts import Array, Floats, Layout, check_interrupt
+from critica import Array, Floats, Layout, check_interrupt
 
 _BLOCK_ELEMENTS = 2**22
 

@@ -18,7 +18,7 @@ _SIGMAS = 4
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Mixing:
     """What a stretch of draws shows. ``tau`` is in sweeps."""
 
     agreed: bool | None
@@ -49,7 +49,7 @@ def _starts_differ(values: Floats, hot: Array, tau: float) -> bool:
     return bool((values[hot].mean() - values[~hot].mean()) ** 2 > _SIGMAS**2 * variance)
 
 
-def pilot(chains: Chains) -> Iterator[tuple[Verdict, Floats]]:
+def pilot(chains: Chains) -> Iterator[tuple[Mixing, Floats]]:
     """Run ever longer, judging all but the first quarter. Yield that stretch's energies too."""
     hot, spacing = chains.hot, 1
     history = _observables(chains.run(_FIRST_DRAWS, spacing))
@@ -64,7 +64,7 @@ def pilot(chains: Chains) -> Iterator[tuple[Verdict, Floats]]:
         )
         agreed = agreed and chains.has_mixed()
         worst = max(map(r_hat, judged)) if agreed else None
-        yield Verdict(agreed, max(times) * spacing, worst), stretch[0]
+        yield Mixing(agreed, max(times) * spacing, worst), stretch[0]
         if history.shape[-1] > _MOST_DRAWS:
             history, spacing = history[..., ::-2][..., ::-1], 2 * spacing
         more = _observables(chains.run(history.shape[-1] // 3, spacing))
@@ -79,16 +79,16 @@ def _means_part(means: Floats, hot: Array) -> bool:
     return bool(within < means.var() * math.exp(-(_SIGMAS**2) / (len(means) - 2.5)))
 
 
-def judge(series: Series, hot: Array, spacing: int) -> Verdict:
+def judge(series: Series, hot: Array, spacing: int) -> Mixing:
     """Judge the draws themselves, when the user chose the warm-up."""
     observables = _rounded(_observables(series))
     _, chains, draws = observables.shape
     parted = any(_means_part(values.mean(axis=1), hot) for values in observables)
     if draws < 4:
-        return Verdict(False if parted else None)
+        return Mixing(False if parted else None)
     worst, tau = max(map(r_hat, observables)), spacing * max(map(integrated_time, observables))
     chance = 2 * _SIGMAS * math.sqrt(2 / (2 * chains - 1)) / (draws // 2)
     if parted or worst**2 > _R_HAT_LIMIT**2 + chance:
-        return Verdict(False, tau, worst)
+        return Mixing(False, tau, worst)
     # One chain has only one start, so it cannot show that it has forgotten it.
-    return Verdict(True if worst < _R_HAT_LIMIT and chains > 1 else None, tau, worst)
+    return Mixing(True if worst < _R_HAT_LIMIT and chains > 1 else None, tau, worst)

@@ -8,7 +8,7 @@ import numpy as np
 from critica import Diagnostics, Draws, Request, SamplingError
 from critica_plugins.spins.algorithms import HYBRID, MULTICANONICAL, TEMPERING
 from critica_plugins.spins.chains import Chains, Series
-from critica_plugins.spins.equilibration import Verdict, judge, pilot
+from critica_plugins.spins.equilibration import Mixing, judge, pilot
 from critica_plugins.spins.frustration import order_by_wavevector
 from critica_plugins.spins.hamiltonian import Hamiltonian
 from critica_plugins.spins.metastability import free_trapped
@@ -31,7 +31,7 @@ class Run:
     chains: Chains
     warmup: int
     spacing: int
-    verdict: Verdict | None  # None if the draws themselves are to be judged.
+    mixing: Mixing | None  # None if the draws themselves are to be judged.
     generators: list[np.random.Generator]
 
     def copy(self) -> "Run":
@@ -48,7 +48,7 @@ def _new_chains(
     return Chains(hamiltonian, request.size, request.controls[0], str(algorithm), hot, rng)
 
 
-def _equilibrate(chains: Chains, request: Request, tested: bool = False) -> tuple[Chains, Verdict]:
+def _equilibrate(chains: Chains, request: Request, tested: bool = False) -> tuple[Chains, Mixing]:
     """Run until the chains agree. By default, also act on a barrier that keeps them apart."""
     patience = max(_PATIENCE_SECONDS, _PATIENCE_SWEEPS * chains.sweep_cost)
     if request.patience is not None:
@@ -57,22 +57,22 @@ def _equilibrate(chains: Chains, request: Request, tested: bool = False) -> tupl
     born, wait = chains.age, max(300, len(chains.grid.positions) // 2)
     may_switch = chains.algorithm == HYBRID and request.algorithm != HYBRID
     asked, coexisted = request.algorithm == MULTICANONICAL, False
-    for verdict, energies in pilot(chains):
+    for mixing, energies in pilot(chains):
         age = chains.age - born
         split = age >= _COARSENING_SWEEPS and two_peaked(energies)
-        stuck = may_switch and split and not verdict.agreed
+        stuck = may_switch and split and not mixing.agreed
         if stuck and not (asked or tested):
             if free_trapped(chains, energies, most_sweeps=20 * wait):
                 return _equilibrate(chains, request, tested=True)
             tested = True
-        if (age >= wait and stuck) or (may_switch and asked and (age >= wait or verdict.agreed)):
+        if (age >= wait and stuck) or (may_switch and asked and (age >= wait or mixing.agreed)):
             if crossing := MulticanonicalChains.learn(chains, energies, patience):
                 return _equilibrate(crossing, request)
             break
-        if verdict.agreed:
+        if mixing.agreed:
             # A phase that took long to leave can return as slowly, though the pilot missed it.
             slowest = age / _TIMES_IN_A_WARMUP if coexisted else 0
-            return chains, replace(verdict, tau=max(verdict.tau or 1, slowest))
+            return chains, replace(mixing, tau=max(mixing.tau or 1, slowest))
         # Domain walls split the energies too, but they last only where clusters cannot act.
         coexisted |= split and chains.algorithm in _MIXTURES and not chains.hamiltonian.staggered
         if chains.cost > patience:
@@ -88,17 +88,17 @@ def _start(hamiltonian: Hamiltonian, request: Request) -> Run:
     own, trial, *generators = np.random.default_rng(request.chain_seed(0)).spawn(4)
     paired = max(request.chains, 2)  # A lone chain gets a companion with the other start.
     if request.warmup is None:
-        chains, verdict = _equilibrate(_new_chains(hamiltonian, request, paired, own), request)
+        chains, mixing = _equilibrate(_new_chains(hamiltonian, request, paired, own), request)
         if request.chains == 1 and type(chains) is Chains:
             pair, chains = chains, chains.branch(1)
             chains.rows(0)[:], chains.age, chains.cost = pair.rows(0), pair.age, pair.cost
-        return Run(chains, chains.age, request.sweeps or verdict.spacing, verdict, generators)
+        return Run(chains, chains.age, request.sweeps or mixing.spacing, mixing, generators)
     chains, spacing = _new_chains(hamiltonian, request, request.chains, own), request.sweeps or 1
     if request.sweeps is None or request.algorithm == MULTICANONICAL:
         # Other chains find what is left to choose, so that these get exactly their warm-up.
         scouts = _new_chains(hamiltonian, request, min(paired, _MOST_SCOUTS), trial)
-        scouts, verdict = _equilibrate(scouts, request)
-        chains.cost, spacing = scouts.cost, request.sweeps or verdict.spacing
+        scouts, mixing = _equilibrate(scouts, request)
+        chains.cost, spacing = scouts.cost, request.sweeps or mixing.spacing
         if isinstance(scouts, MulticanonicalChains):
             chains = MulticanonicalChains(chains, scouts.weights)
     if request.warmup:
@@ -114,16 +114,16 @@ def _draw(run: Run, request: Request) -> list[tuple[Series, Diagnostics]]:
     for replica in np.ndindex(chains.replicas):
         energy, order, spins = (array[:, *replica][: request.chains] for array in series)
         block = Series(energy, order, spins.reshape(*energy.shape, *shape))
-        verdict = run.verdict or judge(block, chains.hot, run.spacing)
+        mixing = run.mixing or judge(block, chains.hot, run.spacing)
         if chains.hamiltonian.is_frustrated_at(request.size):
             order[:] = order_by_wavevector(spins, chains.hamiltonian, request.size)
         diagnostics = Diagnostics(
             algorithm=chains.algorithm,
             warmup=run.warmup,
             sweeps=run.spacing,
-            agreed=verdict.agreed,
-            autocorrelation_time=verdict.tau,
-            r_hat=verdict.r_hat,
+            agreed=mixing.agreed,
+            autocorrelation_time=mixing.tau,
+            r_hat=mixing.r_hat,
         )
         blocks.append((block, diagnostics))
     return blocks

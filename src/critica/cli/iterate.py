@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from critica.cli import common
+from critica.defaults import DEFAULT_CLASSIFIER
 
 
 def command(
@@ -13,7 +14,7 @@ def command(
     size: Annotated[
         int | None, typer.Option(help="By default, a store's largest or a model's fourth.")
     ] = None,
-    classifier: Annotated[str, typer.Option(help="The classifier to train.")] = "pooled",
+    classifier: Annotated[str, typer.Option(help="The classifier to train.")] = DEFAULT_CLASSIFIER,
     classifier_parameters: Annotated[
         list[str] | None,
         typer.Option(

@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 
 from critica.cli import common
+from critica.defaults import DEFAULT_REDUCERS
 
 
 def command(
     subject: Annotated[str, typer.Argument(metavar="STORE|MODEL", help="What to reduce.")],
     reducer: Annotated[
         str, typer.Option(metavar="R,R", help="The reducers; the first decides the phases.")
-    ] = "pca,svd,mds",
+    ] = DEFAULT_REDUCERS,
     reducer_parameters: Annotated[
         list[str] | None,
         typer.Option(

@@ -9,6 +9,12 @@ from typing import Annotated
 import typer
 
 from critica.cli import common
+from critica.defaults import (
+    DEFAULT_BUDGET_SECONDS,
+    DEFAULT_CLASSIFIER,
+    DEFAULT_PRECISION,
+    DEFAULT_REDUCERS,
+)
 
 
 def command(
@@ -22,14 +28,17 @@ def command(
     ] = None,
     reducer: Annotated[
         str, typer.Option(help="The first finds the phases; the others are drawn.")
-    ] = "pca,svd,mds",
-    classifier: Annotated[str, typer.Option(help="The classifier to train.")] = "pooled",
+    ] = DEFAULT_REDUCERS,
+    classifier: Annotated[str, typer.Option(help="The classifier to train.")] = DEFAULT_CLASSIFIER,
     precision: Annotated[
         float, typer.Option(help="The relative error at which sampling stops.")
-    ] = 1.5e-4,
+    ] = DEFAULT_PRECISION,
     budget: Annotated[
         float | None,
-        typer.Option(help="CPU seconds of sampling: 100 by default, more for a finer precision."),
+        typer.Option(
+            help=f"CPU seconds of sampling: {DEFAULT_BUDGET_SECONDS:g} by default, more for a "
+            "finer precision."
+        ),
     ] = None,
     seed: common.Seed = None,
     output: common.Directory = None,
@@ -61,7 +70,7 @@ def command(
 
 def _default_directory() -> Path:
     """This command line's unfinished folder, so that it resumes, or else a new one."""
-    from critica.workflow.report import PAGE_FILE
+    from critica.workflow.publishing import PAGE_FILE
 
     stem = hashlib.sha256(repr(sys.argv[1:]).encode()).hexdigest()[:6]
     folders = (Path("critica-out", f"run-{stem}-{number}") for number in count(1))

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from critica.cli import common
+from critica.defaults import DEFAULT_CHAINS, DEFAULT_DRAWS
 
 
 def command(
@@ -15,8 +16,10 @@ def command(
     ],
     output: common.StoreOutput,
     parameters: common.Parameters = None,
-    chains: Annotated[int, typer.Option(help="Independent chains at each control value.")] = 8,
-    draws: Annotated[int, typer.Option(help="Samples from each chain.")] = 100,
+    chains: Annotated[
+        int, typer.Option(help="Independent chains at each control value.")
+    ] = DEFAULT_CHAINS,
+    draws: Annotated[int, typer.Option(help="Samples from each chain.")] = DEFAULT_DRAWS,
     sweeps: Annotated[
         int | None, typer.Option(help="Sweeps between draws; by default, from the measured τ.")
     ] = None,
@@ -24,7 +27,7 @@ def command(
         int | None, typer.Option(help="Sweeps before the first draw; by default, until settled.")
     ] = None,
     algorithm: Annotated[
-        str | None, typer.Option(help="The update; by default, the one that decorrelates soonest.")
+        str | None, typer.Option(help="The update; by default, the model's choice.")
     ] = None,
     seed: common.Seed = None,
     as_json: common.Json = False,
@@ -37,7 +40,8 @@ def command(
     from critica.ensemble.store import Store
     from critica.workflow.execution import computing
     from critica.workflow.info import list_store
-    from critica.workflow.sample import fill_store, make_requests
+    from critica.workflow.sample import fill_store
+    from critica.workflow.sampling.requests import make_requests
 
     chosen = registry.resolve(Model, model, common.parse_assignments("-p", parameters))
     grid = common.parse_integers("--sizes", sizes), common.parse_controls(control)

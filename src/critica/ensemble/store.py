@@ -3,6 +3,7 @@
 import errno
 import math
 import os
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -216,6 +217,13 @@ class Store:
             raise
         except (FileNotFoundError, KeyError, TypeError, ValueError, pydantic.ValidationError):
             raise StoreError(f"{key} of {self.location} is missing or damaged") from None
+
+
+@contextmanager
+def store_at(location: Location | None) -> Iterator[Store]:
+    """The store at ``location``, or else one that lasts until the block ends."""
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Store(Path(scratch, "ensemble.zarr") if location is None else location)
 
 
 def chunk_rows(site_shape: tuple[int, ...], dtype: np.dtype[Any]) -> int:

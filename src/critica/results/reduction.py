@@ -6,7 +6,7 @@ import numpy as np
 
 from critica.results.base import Record, Result
 
-_MOST_PIXELS_A_SIDE = 128
+_MOST_PIXELS_PER_SIDE = 128
 
 
 class Snapshot(Record):
@@ -22,7 +22,7 @@ def plane(configuration: np.typing.NDArray[np.generic]) -> list[list[float]]:
     """The plane of the two longest axes; a chain becomes one row."""
     sites = np.atleast_2d(configuration)
     shown = np.argsort(np.negative(sites.shape), kind="stable")[:2]
-    cut = tuple(slice(_MOST_PIXELS_A_SIDE) if axis in shown else 0 for axis in range(sites.ndim))
+    cut = tuple(slice(_MOST_PIXELS_PER_SIDE) if axis in shown else 0 for axis in range(sites.ndim))
     return rounded(sites[cut])
 
 

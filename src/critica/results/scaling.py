@@ -55,11 +55,10 @@ class Scaling(Result):
     evidence: ScalingEvidence = ScalingEvidence()
 
     def describe(self) -> str:
-        if not self.transitions:
-            return "No transition was found."
-        lines = [transition.describe(self.control_name) for transition in self.transitions]
-        if self.bounds:
-            lines.append(f"These are upper bounds: {', '.join(self.bounds)}.")
-        if self.quality:
-            lines.append(str(self.quality))
-        return "\n".join(lines)
+        answers = [transition.describe(self.control_name) for transition in self.transitions]
+        return "\n".join([*answers, *self.remarks()]) or "No transition was found."
+
+    def remarks(self) -> list[str]:
+        """What is printed below the transitions."""
+        bounds = [f"These are upper bounds: {', '.join(self.bounds)}."] if self.bounds else []
+        return bounds + [str(self.quality)] * bool(self.quality and self.transitions)

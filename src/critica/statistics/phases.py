@@ -11,7 +11,7 @@ import numpy as np
 from critica.contracts import Floats, Integers
 from critica.statistics.profiles import Profile, control_bins, neighbour_profile, radial_profile
 
-_FEWEST_POINTS_A_BIN = 8
+_FEWEST_POINTS_PER_BIN = 8
 _SIGMAS = 2.0
 _STEEPER = 1.5
 # What a step must rise by: in errors, in the points' scatter, and as part of the whole height.
@@ -32,7 +32,7 @@ def find_phases(
 
     ``linear`` and ``stacked`` are the reducer's own.
     """
-    bins = control_bins(control, 1 if stacked else _FEWEST_POINTS_A_BIN)
+    bins = control_bins(control, 1 if stacked else _FEWEST_POINTS_PER_BIN)
     is_order = linear and not stacked
     profile = (radial_profile if linear else neighbour_profile)(control, coordinates, bins)
     gaps = _gaps(profile, _INSIDE_BY_ORDER if is_order else _INSIDE_OTHERWISE)

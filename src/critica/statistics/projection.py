@@ -16,7 +16,7 @@ _CLEAR_GAP = 2.5
 _SOME_CONTRAST, _CLEAR_CONTRAST = 2.0, 10.0
 _CLEAR_SHIFT = 1.5
 _MOST_SAMPLES_FOR_A_TILT = 20_000
-_SECONDARY_GAP, _SAMPLES_A_COMPONENT = 1.7, 50
+_SECONDARY_GAP, _SAMPLES_PER_COMPONENT = 1.7, 50
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def primary_count(order: Floats) -> int:
     """
     strengths, _, samples = _critical_axes(order)
     gaps = strengths[:-1] / strengths[1:].clip(1e-30)
-    if not gaps.size or samples < _SAMPLES_A_COMPONENT * len(strengths):
+    if not gaps.size or samples < _SAMPLES_PER_COMPONENT * len(strengths):
         return len(strengths)
     return int(np.argmax(np.append(gaps, np.inf) > _SECONDARY_GAP)) + 1
 

@@ -10,7 +10,7 @@ from critica.contracts import Array, Draws, Model, Request
 from critica.errors import InputError
 from critica.testing.common import require, shipped, with_copy
 from critica.testing.enumeration import check_enumeration, enumerable_size
-from critica.workflow.sampling import checked_rows
+from critica.workflow.sampling.checking import checked_rows
 
 _CHAINS, _DRAWS = 4, 40
 

@@ -4,10 +4,13 @@ import math
 import operator
 import secrets
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from critica.errors import InputError
+
+Interval: TypeAlias = tuple[float, float]
 
 
 def choose_seed(seed: int | None) -> int:
@@ -44,7 +47,7 @@ def distinct_controls(controls: float | Iterable[float]) -> tuple[float, ...]:
     return tuple(sorted({float(f"{value:.14g}") + 0.0 for value in values.ravel()}))
 
 
-def interval(name: str, ends: Sequence[float]) -> tuple[float, float]:
+def interval(name: str, ends: Sequence[float]) -> Interval:
     if len(ends) != 2 or not all(math.isfinite(end) for end in ends):
         raise InputError(f"{name} must be two finite numbers, LO:HI")
     low, high = map(float, ends)

@@ -1,5 +1,6 @@
 """Chooses where dask graphs run: on local threads, or on a cluster."""
 
+import operator
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -7,23 +8,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
-from uuid import uuid4
 
 import dask
 import dask.threaded
-from dask.delayed import delayed
 from dask.system import CPU_COUNT
 from threadpoolctl import threadpool_limits
 
 from critica.contracts.interrupt import watch
 from critica.errors import InputError
+from critica.workflow.arguments import whole_number
 
 
 @contextmanager
 def computing(workers: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Run the graphs computed inside on ``scheduler``, an active client, or local threads."""
-    if workers is not None and workers < 1:
-        raise InputError(f"--workers must be at least 1, not {workers}")
+    workers = CPU_COUNT if workers is None else whole_number("--workers", workers)
     nested = dask.config.get("pool", None) is not None
     with ExitStack() as stack:
         if not nested:
@@ -34,32 +33,32 @@ def computing(workers: int | None = None, scheduler: str | None = None) -> Itera
         if scheduler is not None:
             stack.enter_context(_connect(scheduler))
         elif not (nested or _active_client()):
-            stack.enter_context(_threads(workers or CPU_COUNT))
+            stack.enter_context(_threads(workers))
         yield
 
 
 def run_each(jobs: Sequence[Callable[[], Any]], receive: Callable[[Any], None]) -> None:
     """Run the jobs side by side, and hand their results to ``receive`` here, in order."""
-    token = uuid4().hex
-    # dask starts independent tasks in falling order of key.
-    keys = [f"task-{token}-{len(jobs) - index:08d}" for index in range(len(jobs))]
-    tasks = [
-        delayed(job, name=f"job-{key}")(dask_key_name=key)
-        for job, key in zip(jobs, keys, strict=True)
-    ]
     if client := _active_client():
-        for future in client.compute(tasks):
-            receive(future.result())
+        futures = client.map(operator.call, jobs, pure=False)[::-1]
+        while futures:
+            receive(futures.pop().result())
         return
-    waiting, finished = keys[::-1], {}
+    # dask starts independent tasks in falling order of key.
+    graph = {f"job-{len(jobs) - index:09d}": (_boxed, job) for index, job in enumerate(jobs)}
+    waiting, finished = sorted(graph), {}
 
-    def collect(key: str, result: Any, *_: Any) -> None:
-        finished[key] = result
+    def collect(key: str, box: list[Any], *_: Any) -> None:
+        finished[key] = box.pop()
         while waiting and waiting[-1] in finished:
             receive(finished.pop(waiting.pop()))
 
-    graph = {key: task.dask[key] for key, task in zip(keys, tasks, strict=True)}
-    dask.threaded.get(graph, keys, callbacks=[(None, None, None, collect, None)])
+    dask.threaded.get(graph, list(graph), callbacks=[(None, None, None, collect, None)])
+
+
+def _boxed(job: Callable[[], Any]) -> list[Any]:
+    """dask holds every result to the end; one in a box can be taken out and freed before."""
+    return [job()]
 
 
 @contextmanager

@@ -3,31 +3,25 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
-from critica.contracts import Array, Layout
 from critica.ensemble.readers.gathering import Gatherer
 from critica.ensemble.readers.options import Options, parse_shape
 from critica.ensemble.readers.paths import find_files
-from critica.ensemble.readers.spool import Piece, Spool
-from critica.ensemble.readers.values import encoded, spelled
+from critica.ensemble.readers.spool import Spool
 from critica.ensemble.reading import open_ensemble
+from critica.ensemble.resources import need_memory
 from critica.ensemble.schema import Description
 from critica.ensemble.staging import staged
-from critica.ensemble.store import Location, Store
+from critica.ensemble.store import Location, store_at
 from critica.errors import InputError
-from critica.results.importing import Imported, ImportedSize
-from critica.statistics.autocorrelation import by_chain, integrated_time
-from critica.statistics.probes import probes
+from critica.results.importing import ImportedSize
+from critica.workflow.arguments import whole_number
 from critica.workflow.output import provenance, versions
 from critica.workflow.progress import progress
-from critica.workflow.resources import need_memory
-
-APPEND_BYTES = 2**26
+from critica.workflow.unspooling import write_spool
 
 
 def import_ensemble(
@@ -54,10 +48,9 @@ def import_ensemble(
     """
     if control is not None and control_file is not None:
         raise InputError("give control or control_file, not both")
-    if workers is not None and workers < 1:
-        raise InputError(f"--workers must be at least 1, not {workers}")
-    with tempfile.TemporaryDirectory() as scratch:
-        target = Store(Path(scratch, "ensemble.zarr") if output is None else output)
+    if workers is not None:
+        whole_number("--workers", workers)
+    with store_at(output) as target:
         with staged(target) as store, tempfile.TemporaryFile(dir=store.path) as file:
             options = Options(
                 shape=parse_shape(shape),
@@ -74,7 +67,7 @@ def import_ensemble(
             label = gatherer.control_label()
             name = control_name or ("control" if label.startswith("column ") else label)
             store.create(Description(control_name=name, versions=versions()))
-            imported = _write(store, spool, label, values)
+            imported = write_spool(store, spool, label, values)
             imported.sources, imported.notes = sources, list(gatherer.notes)
             imported.provenance = provenance("import_ensemble", _subject(source), None)
             imported.warnings = list(_warnings(imported.sizes))
@@ -113,86 +106,3 @@ def _gather(gatherer: Gatherer, source: Any) -> int:
             gatherer.add_file(file)
             advance(1)
     return len(files)
-
-
-def _write(store: Store, spool: Spool, label: str, kind: str | None) -> Imported:
-    points = {size: list(spool.chains(size, label)) for size in sorted(spool.pieces)}
-    met = [
-        set().union(*(piece.values for chain in chains for piece in chain))
-        for held in points.values()
-        for _, chains in held
-    ]
-    states = spool.census.states(kind, met)
-    angular = states is None and spool.census.is_angular(kind)
-    if states is not None:
-        numbers = [float(state) for state in range(len(states))]
-        words = f"The values {spelled(states)} are the states {spelled(numbers)}."
-    else:
-        span = f"from {spool.census.low:g} to {spool.census.high:g}"
-        words = f"The values, {span}, are {'angles in radians' if angular else 'real numbers'}."
-    sizes = []
-    for size, held in points.items():
-        layout = Layout(spool.lattices[size], len(states) if states else None, angular)
-        sizes.append(_write_size(store, spool, size, held, layout, states))
-    control_name = store.describe().control_name
-    return Imported(sources=1, control_name=control_name, states=states, values=words, sizes=sizes)
-
-
-def _write_size(
-    store: Store,
-    spool: Spool,
-    size: int,
-    points: list[tuple[float, list[list[Piece]]]],
-    layout: Layout,
-    states: list[float] | None,
-) -> ImportedSize:
-    """Write by control value and then by chain, measuring the autocorrelation on the way."""
-    pieces = [piece for _, chains in points for chain in chains for piece in chain]
-    lengths = [sum(piece.count for piece in chain) for _, chains in points for chain in chains]
-    counts = np.array([sum(p.count for chain in chains for p in chain) for _, chains in points])
-    controls = [value for value, _ in points]
-    labels = {
-        "control": np.repeat(controls, counts),
-        "chain": np.repeat(np.arange(len(lengths)), lengths),
-        "draw": np.concatenate([np.arange(length) for length in lengths]),
-    }
-    measured, start = [], 0
-    with progress(f"Writing size {size}", counts.sum()) as advance:
-        for block in _blocks(spool, size, pieces, layout, states):
-            columns = {name: column[start : start + len(block)] for name, column in labels.items()}
-            store.append(size, layout, {"configuration": block, **columns})
-            measured.append(probes(block, layout))
-            start += len(block)
-            advance(len(block))
-    series, ends = np.concatenate(measured), np.cumsum(counts)
-    times = [
-        max(
-            integrated_time(by_chain(probe, labels["chain"][rows], labels["draw"][rows]))
-            for probe in series[rows].T
-        )
-        for rows in map(slice, ends - counts, ends)
-    ]
-    return ImportedSize(
-        size=size,
-        shape=list(layout.shape),
-        samples=start,
-        chains=len(lengths),
-        controls=len(points),
-        range=(controls[0], controls[-1]),
-        autocorrelation_time=max(times),
-        slowest=controls[int(np.argmax(times))],
-        effective_size=float(np.sum(counts / times)),
-    )
-
-
-def _blocks(
-    spool: Spool, size: int, pieces: list[Piece], layout: Layout, states: list[float] | None
-) -> Iterator[Array]:
-    """The pieces as stored, gathered into few large blocks, since each append has a fixed cost."""
-    held, nbytes = [], 0
-    for piece in pieces:
-        held.append(encoded(spool.read(size, piece), states, layout))
-        nbytes += held[-1].nbytes
-        if nbytes >= APPEND_BYTES or piece is pieces[-1]:
-            yield np.concatenate(held)
-            held, nbytes = [], 0

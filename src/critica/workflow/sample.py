@@ -1,24 +1,21 @@
 """The verb `sample`: draw from a model into a store."""
 
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from critica import registry
 from critica.contracts import Model, Request
-from critica.ensemble.store import Location, Store
-from critica.workflow import planning, sampling
-from critica.workflow.arguments import distinct_controls, distinct_sizes, whole_number
+from critica.defaults import DEFAULT_CHAINS, DEFAULT_DRAWS
+from critica.ensemble.resources import need_memory
+from critica.ensemble.store import Location, Store, store_at
 from critica.workflow.execution import computing
-from critica.workflow.resources import need_memory
+from critica.workflow.sampling import drawing, planning
+from critica.workflow.sampling.ownership import writing
+from critica.workflow.sampling.requests import check_resources, make_requests, samples_in
 
 if TYPE_CHECKING:
     import xarray as xr
-
-DEFAULT_CHAINS = 8
-DEFAULT_DRAWS = 100
 
 
 def sample(
@@ -45,13 +42,11 @@ def sample(
     from critica.ensemble.reading import open_ensemble
 
     chosen = registry.resolve(Model, model, parameters)
-    with tempfile.TemporaryDirectory() as scratch, computing(workers, scheduler):
-        store = Store(Path(scratch, "ensemble.zarr") if output is None else output)
+    with store_at(output) as store, computing(workers, scheduler):
         requests = make_requests(chosen, sizes, control, chains, draws, sweeps, warmup, algorithm)
         if output is None:
             nbytes = sum(
-                planning.sample_bytes(chosen.layout(r.size)) * planning.samples_in(r)
-                for r in requests
+                planning.sample_bytes(chosen.layout(r.size)) * samples_in(r) for r in requests
             )
             need_memory(2 * nbytes, "give an output, to keep the samples on disk")
         fill_store(store, chosen, requests, seed)
@@ -59,41 +54,11 @@ def sample(
         return ensemble.compute(scheduler="threads") if output is None else ensemble
 
 
-def make_requests(
-    model: Model,
-    sizes: int | Iterable[int],
-    control: float | Iterable[float],
-    chains: int,
-    draws: int,
-    sweeps: int | None = None,
-    warmup: int | None = None,
-    algorithm: str | None = None,
-) -> list[Request]:
-    """One checked request per size. The store supplies the seed."""
-    chains, draws = whole_number("chains", chains), whole_number("draws", draws)
-    requests = [
-        Request(
-            size=size,
-            controls=distinct_controls(control),
-            chains=1 if model.is_exact() else chains,
-            draws=1 if model.is_exact() else draws,
-            seed=0,
-            sweeps=None if sweeps is None else whole_number("sweeps", sweeps),
-            warmup=None if warmup is None else whole_number("warmup", warmup, least=0),
-            algorithm=algorithm,
-        )
-        for size in distinct_sizes(sizes)
-    ]
-    for request in requests:
-        model.check(request)
-    return requests
-
-
 def fill_store(store: Store, model: Model, requests: list[Request], seed: int | None) -> None:
     """Add to ``store`` whatever it lacks of the requests."""
     if not store.exists():
-        planning.check_resources(model, requests, store.path)
-    with sampling.writing(store, model, seed) as store_seed:
+        check_resources(model, requests, store.path)
+    with writing(store, model, seed) as store_seed:
         jobs, left = [], []
         for request in (replace(request, seed=store_seed) for request in requests):
             batches = store.contents(request.size).batches
@@ -101,6 +66,10 @@ def fill_store(store: Store, model: Model, requests: list[Request], seed: int | 
             planning.refuse_other_settings(request, earlier)
             jobs.append((request, earlier, len(batches) - len(earlier)))
             left += planning.lacking(request, batches)
-        planning.check_resources(model, left, store.path)
-        for request, earlier, done in jobs:
-            sampling.carry_out(store, model, request, planning.plan(model, request, earlier), done)
+        check_resources(model, left, store.path)
+        tasks = [
+            task
+            for request, earlier, done in jobs
+            for task in planning.still_to_run(planning.plan(model, [request], earlier), done)
+        ]
+        drawing.carry_out(store, model, tasks)

@@ -15,7 +15,7 @@ from critica.statistics.resampling import Resampler
 from critica.statistics.reweighting import reweighted_means
 from critica.statistics.thermodynamics import available
 from critica.workflow.arguments import distinct_controls
-from critica.workflow.source import StoredSource
+from critica.workflow.sources.stored import StoredSource
 
 
 def _sizes(ensemble: Ensemble) -> Iterator[tuple[int, int, xr.Dataset]]:

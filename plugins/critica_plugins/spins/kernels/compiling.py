@@ -1,23 +1,16 @@
 """The decorators that compile kernels."""
 
-import contextlib
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from critica_plugins.compiling import Function, compile_cached
 
 # Kernels allocate nothing, so they can do without reference counts.
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-}
-_INNER = {"no_cpython_wrapper": True, **_OPTIONS}
+_LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+_INNER = {"no_cpython_wrapper": True, "error_model": "numpy", **_LEAN}
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
@@ -26,10 +19,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
     # numba overlooks changes to callees in other files, but names its cache after this.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
-        compiled.enable_caching()
-    return cast(Function, compiled)
+    return compile_cached(function, **_LEAN)
 
 
 def routine(function: Function) -> Function:

@@ -14,7 +14,6 @@ from typing import IO, Any
 import h5py
 import numpy as np
 import pandas as pd
-import psutil
 import xarray as xr
 from numpy.lib import format as npy
 
@@ -23,6 +22,7 @@ from critica.ensemble.readers.fields import BLOCK_BYTES, Field, field_of, mapped
 from critica.ensemble.readers.options import Options
 from critica.ensemble.readers.pickles import PickledArray, load_pickle
 from critica.ensemble.readers.text_fields import table_fields, text_fields
+from critica.ensemble.resources import need_memory
 from critica.errors import InputError
 
 Key = tuple[str, ...]
@@ -125,12 +125,7 @@ def _are_sites(key: Key) -> bool:
 
 def _fitting_memory(path: Path, growth: int) -> Path:
     """For formats that can only be read whole."""
-    needed, free = path.stat().st_size * growth, psutil.virtual_memory().available
-    if needed > free:
-        raise InputError(
-            f"{path} must be read whole, which takes about {needed / 1e9:.1f} GB, and"
-            f" {free / 1e9:.1f} GB are free; split it, or save it as npy or HDF5"
-        )
+    need_memory(path.stat().st_size * growth, "it is read whole, so split it or save it as HDF5")
     return path
 
 

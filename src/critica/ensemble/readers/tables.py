@@ -15,7 +15,7 @@ from critica.ensemble.readers.columns import Column, Table, load_table
 from critica.ensemble.readers.paths import find_files
 from critica.errors import InputError
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _ERROR_WORD = r"(?:std|stat|standard)?[ _.]?(?:errors?|errs?)(?:[ _]?bars?)?|std[ _]?(?:dev)?"
 _ERROR_WORD += r"|uncertainty|(?<![a-z])(?:sigma|sem|se|sd|unc)(?![a-z])|±|\+/?-|σ"
@@ -27,7 +27,9 @@ _CRITICAL = re.compile(r"(?:t|beta|k|p|g|h|alpha)(?:c|crit|max|peak|star|pc)[ln]
 _BOOKKEEPING = re.compile(r"(?:n|num)?(?:samples?|sweeps|steps|runs?|seed|index|id|count)|")
 
 
-def read_tables(paths: Source | Iterable[Source], *, observable: str | None = None) -> Curves:
+def read_tables(
+    paths: TableSource | Iterable[TableSource], *, observable: str | None = None
+) -> Curves:
     """Read curves from files, folders, patterns that may hold ``{size}``, or data frames.
 
     ``observable`` picks the column when there are several. A table with one row per size holds

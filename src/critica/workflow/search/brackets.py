@@ -8,9 +8,11 @@ from critica.contracts import Classifier, Integers, Learner
 from critica.ensemble.reading import as_tree
 from critica.results import Iteration
 from critica.statistics.grouping import rows_by_value
-from critica.workflow.iterate import Interval, iterate_source
-from critica.workflow.search.segment import Segment
-from critica.workflow.source import Source, StoredSource
+from critica.workflow.arguments import Interval
+from critica.workflow.iteration.narrowing import iterate_source
+from critica.workflow.segment import Segment
+from critica.workflow.sources.base import Source
+from critica.workflow.sources.stored import StoredSource
 
 _FEWEST_TO_LEARN_FROM = 12
 

@@ -10,7 +10,7 @@ from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import OrderParameter
 from critica.workflow.search.study import Study
 from critica.workflow.search.verdict import FEWEST_SIZES
-from critica.workflow.selection import layout_at
+from critica.workflow.sources.selection import layout_at
 
 _MOST_WEIGHT_IMAGES = 8
 _WIDEST_GAP = 10
@@ -52,7 +52,7 @@ def _advice(study: Study, largest: Measured, point: float) -> str:
         )
     if study.source.can_sample:
         return (
-            f"The budget of {study.goal.budget.seconds:g} s ended before the precision "
+            f"The budget of {study.budget.seconds:g} s ended before the precision "
             f"{study.goal.precision:g} was met; a larger --budget goes further."
         )
     width = largest.peak[1]
@@ -71,7 +71,7 @@ def _order_evidence(order: OrderParameter, measured: list[Measured]) -> OrderEvi
         kind=order.features.kind,
         components=order.dimension,
         means=[_trace(each.mean(), _drawn(each)) for each in measured],
-        variances=[_trace(each.variance(), _drawn(each)) for each in measured],
+        variances=[_trace(each.susceptibility(), _drawn(each)) for each in measured],
         histograms=[_histogram(each) for each in measured],
     )
     if order.features.kind == "linear":
@@ -105,7 +105,7 @@ def _trace(curve: Curves, shown: Array) -> Trace:
 
 def _histogram(measured: Measured) -> Trace:
     """At the well-sampled control value where |m| varies most."""
-    curve, near = measured.variance(), measured.near(*measured.peak)
+    curve, near = measured.susceptibility(), measured.near(*measured.peak)
     values = measured.values_at(near[np.argmax(np.nan_to_num(curve.value - 3 * curve.error)[near])])
     density, edges = np.histogram(
         values, int(np.clip(np.sqrt(values.size) / 2, 5, 40)), density=True

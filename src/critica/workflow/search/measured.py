@@ -44,7 +44,7 @@ class Measured:
     def mean(self) -> Curves:
         return self._curve("⟨|m|⟩", lambda m, m2, m4: m)
 
-    def variance(self) -> Curves:
+    def susceptibility(self) -> Curves:
         """N var|m|, which diverges at a transition and nowhere else."""
         unbiased = self.count / (self.count - 1).clip(1)
         return self._curve("N var |m|", lambda m, m2, m4: self.sites * unbiased * (m2 - m**2))

@@ -18,10 +18,11 @@ from critica.statistics.projection import (
     recipes,
 )
 from critica.workflow.search.brackets import Brackets
+from critica.workflow.search.examples import phase_examples
 from critica.workflow.search.measured import Measured
-from critica.workflow.search.segment import Segment
-from critica.workflow.selection import layout_at
-from critica.workflow.source import Source
+from critica.workflow.segment import Segment
+from critica.workflow.sources.base import Source
+from critica.workflow.sources.selection import layout_at
 
 _SPARE_COMPONENTS = 12
 _MOST_NETWORK_COMPONENTS = 12
@@ -65,8 +66,12 @@ class SiteFeatures(Features):
 
     def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
         layout = layout_at(self.source, size)
-        return self.segment.examples(
-            self.source, size, partial(_encoded, layout), layout.sites * layout.channels
+        return phase_examples(
+            self.segment,
+            self.source,
+            size,
+            partial(_encoded, layout),
+            layout.sites * layout.channels,
         )
 
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
@@ -101,7 +106,9 @@ class NetworkFeatures(Features):
 
     def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
         sites = layout_at(self.source, size).sites
-        phases, used = self.segment.examples(self.source, size, self._learner(size).features, sites)
+        phases, used = phase_examples(
+            self.segment, self.source, size, self._learner(size).features, sites
+        )
         return phases, np.union1d(used, self._brackets.seen_rows[size])
 
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:

@@ -9,7 +9,7 @@ from critica.contracts import Floats
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import OrderParameter
 from critica.workflow.search.trends import narrowing
-from critica.workflow.source import ModelSource
+from critica.workflow.sources.model import ModelSource
 
 _SCOUT_SAMPLES = 64
 _SCOUT_POINTS = 9
@@ -18,7 +18,7 @@ _POINTS = 8
 _STEP_IN_WIDTHS = 0.36
 _SAMPLES_FOR_A_NEW_SIZE = 3000
 # Storing and measuring a sample, in nominal seconds.
-_HANDLING_A_SITE, _HANDLING_A_SAMPLE = 6e-9, 1e-5
+_HANDLING_PER_SITE, _HANDLING_PER_SAMPLE = 6e-9, 1e-5
 
 
 class Spender:
@@ -69,6 +69,7 @@ class Spender:
         playing = [self._order.at(size) for size in sizes]
         prices = np.array([self._price(each) for each in playing])
         counts = seconds / np.sqrt(prices) / np.sqrt(prices).sum()
+        orders = {}
         for measured, count in zip(playing, counts, strict=True):
             point, width = measured.peak
             step = self._steps.setdefault(measured.size, _round_step(_STEP_IN_WIDTHS * width))
@@ -77,13 +78,14 @@ class Spender:
             )
             grid = self._grid(centre, step, _POINTS)
             held = sum(self._source.rows(measured.size, control).size for control in grid)
-            self._source.supply(measured.size, grid, math.ceil((held + count) / len(grid)))
+            orders[measured.size] = grid, math.ceil((held + count) / len(grid))
+        self._source.supply_all(orders)
 
     def _price(self, measured: Measured) -> float:
         """Nominal seconds for one more sample near the transition."""
         point, width = measured.peak
         cost, samples = self._source.cost(measured.size, (point - 2 * width, point + 2 * width))
-        return cost / max(samples, 1) + _HANDLING_A_SITE * measured.sites + _HANDLING_A_SAMPLE
+        return cost / max(samples, 1) + _HANDLING_PER_SITE * measured.sites + _HANDLING_PER_SAMPLE
 
     def _grid(self, centre: float, step: float, points: int) -> Floats:
         """Multiples of ``step``, so that later rounds add to the same values."""

@@ -1,20 +1,21 @@
 """Follows one segment from its preliminary boundaries to a verdict."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from critica.contracts import Classifier
 from critica.errors import SamplingError
 from critica.statistics.projection import new_order
-from critica.workflow.budget import Budget
 from critica.workflow.progress import progress
 from critica.workflow.search.brackets import Brackets
+from critica.workflow.search.budget import Budget
+from critica.workflow.search.goal import Goal
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import NetworkFeatures, OrderParameter, SiteFeatures
-from critica.workflow.search.segment import Segment
 from critica.workflow.search.spending import Spender
 from critica.workflow.search.verdict import FEWEST_SIZES, Verdict, judge
-from critica.workflow.source import ModelSource, Source
+from critica.workflow.segment import Segment
+from critica.workflow.sources.base import Source
+from critica.workflow.sources.model import ModelSource
 
 _FIRST_ROUND_SECONDS = 3.0
 _GROWTH = 3.0
@@ -26,27 +27,26 @@ _SHARE_FOR_THE_EXPONENT = 0.72
 _CLEAR_WIDTHS = 6
 
 
-@dataclass(frozen=True)
-class Goal:
-    """What a study aims at. ``spare_sizes`` may be added, in order, as the budget allows."""
-
-    sizes: Sequence[int]
-    spare_sizes: Sequence[int]
-    precision: float
-    budget: Budget
-
-
 class Study:
     """Brackets the transition, then tries each order parameter until one confirms it."""
 
-    def __init__(self, source: Source, segment: Segment, classifier: Classifier, goal: Goal):
-        self.source, self.segment, self.goal = source, segment, goal
+    def __init__(
+        self,
+        source: Source,
+        segment: Segment,
+        classifier: Classifier,
+        sizes: Sequence[int],
+        goal: Goal,
+        budget: Budget,
+    ) -> None:
+        self.source, self.segment, self.goal, self.budget = source, segment, goal, budget
         self.brackets = Brackets(source, segment, classifier)
         self.order: OrderParameter | None = None
-        self.sizes, self.verdict = list(goal.sizes), Verdict()
+        self._starting_sizes = sizes
+        self.sizes, self.verdict = list(sizes), Verdict()
 
     def conclude(self, reference: int) -> None:
-        for size in self.goal.sizes:
+        for size in self._starting_sizes:
             self.brackets.narrow(size)
         for order in self._candidates(reference):
             # After a first order parameter, the samples in hand say if another is worth pursuing.
@@ -96,18 +96,19 @@ class Study:
             yield from (o for o in network.candidates() if o.recipe.breaks_symmetry or not linear)
 
     def _pursue(self, order: OrderParameter) -> tuple[list[int], Verdict]:
-        sizes = list(self.goal.sizes)
+        sizes = list(self._starting_sizes)
         if not isinstance(self.source, ModelSource):
             return sizes, self._judge(order, sizes)
-        spender, spare = Spender(self.source, order), list(self.goal.spare_sizes)
+        spender = Spender(self.source, order)
+        spare = [] if self.goal.sizes else list(self.source.sizes[len(sizes) :])
         for size in sizes:
             low, high = self.brackets.bracket(size)
             spender.scout(size, (low + high) / 2, (high - low) / 3)
         verdict, idle, spent, wanted = self._judge(order, sizes), 0, 0.0, _FIRST_ROUND_SECONDS
-        while seconds := self.goal.budget.grant(wanted):
+        while seconds := self.budget.grant(wanted):
             limit = verdict.transition.critical_point.value if verdict.transition else None
             spent += seconds
-            with self.goal.budget.charging(seconds):
+            with self.budget.charging(seconds):
                 self._add_sizes(spender, sizes, spare, limit, seconds)
                 spender.spend(sizes, limit, seconds)
                 verdict = self._judge(order, sizes)
@@ -139,7 +140,7 @@ class Study:
         """The seconds for the next round; 0 once the critical point and ν are sharp enough."""
         if verdict.transition is None or not verdict.is_confirmed:
             return _GROWTH * spent
-        nu, budget = verdict.transition.exponents.get("nu"), self.goal.budget
+        nu, budget = verdict.transition.exponents.get("nu"), self.budget
         nu_excess = nu.error / nu.value / (_EXPONENT_SLACK * self.goal.precision) if nu else 0
         # Errors fall as work^(−1/2); aim a little past each goal, in steps of bounded growth.
         for_point, for_nu = (

@@ -24,9 +24,9 @@ _SHALLOW_VALLEY, _DEEP_VALLEY, _EMPTY_VALLEY = 0.4, 1.0, 2.2
 _PEAK_SCATTER, _VALLEY_SCATTER = 0.02, 0.1
 
 
-def variance_growth(sizes: Sequence[Measured]) -> Estimate:
+def susceptibility_growth(sizes: Sequence[Measured]) -> Estimate:
     """The power of the number of sites with which the peak of the variance per site grows."""
-    return _power_of_sites(sizes, [_peak_variance(each) for each in sizes])
+    return _power_of_sites(sizes, [_peak_susceptibility(each) for each in sizes])
 
 
 def narrowing(sizes: Sequence[Measured]) -> Estimate:
@@ -97,8 +97,8 @@ def _width_exponent(sizes: Sequence[Measured], nu: Estimate | None) -> Estimate:
     return Estimate(value=power, error=power * nu.error / nu.value)
 
 
-def _peak_variance(measured: Measured) -> Estimate:
-    curve, (point, width) = measured.variance(), measured.peak
+def _peak_susceptibility(measured: Measured) -> Estimate:
+    curve, (point, width) = measured.susceptibility(), measured.peak
     near = measured.near(point, 4 * width)
     # The largest of many noisy points is too high; the largest lower bound is far less so.
     top = near[np.argmax(np.nan_to_num(curve.value - 2 * curve.error, nan=-np.inf)[near])]

@@ -11,13 +11,13 @@ import numpy as np
 
 from critica.contracts import Curves, Floats, Guidance
 from critica.results import Estimate, Scaling, Transition
-from critica.workflow.scale import scale_curves
+from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.trends import (
     is_nearly_first_order,
     order_of_transition,
     stays_critical,
-    variance_growth,
+    susceptibility_growth,
 )
 
 FEWEST_SIZES = 3
@@ -56,13 +56,13 @@ def judge(
         return Verdict(warnings=["The samples are ordered throughout the range."])
     if len(sizes) == 1:
         return _from_largest(sizes, "One size cannot confirm a transition, or find its limit.")
-    statistic = Measured.cumulant_ratio if breaks_symmetry else Measured.variance
+    statistic = Measured.cumulant_ratio if breaks_symmetry else Measured.susceptibility
     guidance = Guidance(fixed={"kappa": 0.0} if breaks_symmetry else {}, seed=seed)
     curves = _joined(sizes, statistic, control_name)
     if min(np.count_nonzero(curves.size == each.size) for each in sizes) < 4:
         return _from_largest(sizes, "There are too few control values to scale the curves.")
     scaling = scale_curves(curves, guidance=guidance)
-    growth = variance_growth(sizes[-3:])
+    growth = susceptibility_growth(sizes[-3:])
     diverges = growth.value - 3 * growth.error > _DIVERGING
     no_sign = growth.value < 2 * growth.error and not scaling.transitions
     if no_sign or growth.value + 2 * growth.error < _DIVERGING:

@@ -6,20 +6,22 @@ size joins once it can have a useful number of samples at that price.
 """
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from critica.contracts import Curves, Floats, Guidance
-from critica.results import Scaling
-from critica.workflow.budget import Budget
-from critica.workflow.measuring import measure_curves
+from critica.defaults import STARTING_SIZES
+from critica.results import Findings, Scaling
+from critica.results.findings import FindingsEvidence, SegmentEvidence
 from critica.workflow.progress import progress
-from critica.workflow.scale import scale_curves, scale_stored
-from critica.workflow.source import ModelSource, Source
+from critica.workflow.scaling.estimating import scale_curves
+from critica.workflow.scaling.measuring import measure_curves, scale_stored
+from critica.workflow.search.budget import Budget
+from critica.workflow.search.goal import Goal
+from critica.workflow.sources.base import Source
+from critica.workflow.sources.model import ModelSource
 
-_FIRST_SIZES = 4
 _POINTS, _EXACT_POINTS = 15, 81
 _SCAN_SAMPLES, _FEWEST_SAMPLES = 48, 200
 _MOST_SAMPLES = 40_000  # per control value
@@ -27,23 +29,31 @@ _GROWTH = 3.0  # of the samples, from one round to the next
 _STORAGE_SECONDS = 3e-6  # to write, read and resample one sample
 
 
-def scale_observed(
-    source: Source,
-    *,
-    sizes: Sequence[int] | None = None,
-    control_range: tuple[float, float] | None = None,
-    precision: float = 1e-3,
-    budget: float = 40.0,
-    seed: int = 0,
-) -> Scaling:
-    """Sample until the relative error is ``precision``, or ``budget`` CPU seconds are counted."""
-    if not isinstance(source, ModelSource):
-        guidance = Guidance(window=control_range, seed=seed)
-        return scale_stored(source, sizes or source.sizes, None, None, guidance)
-    job = _Job(source, control_range or source.range, seed, {}, {})
-    waiting = list(sizes or source.sizes)
-    for _ in range(len(waiting) if sizes or source.exact else min(len(waiting), _FIRST_SIZES)):
-        job.scan(waiting.pop(0))
+def search_observables(source: Source, goal: Goal) -> Findings:
+    if isinstance(source, ModelSource):
+        scaling = _sample_and_scale(source, goal)
+    else:
+        guidance = Guidance(window=goal.range, seed=source.seed)
+        scaling = scale_stored(source, goal.sizes or source.sizes, None, None, guidance)
+    return Findings(
+        transitions=scaling.transitions,
+        control_name=source.control_name,
+        range=goal.range,
+        notes=scaling.remarks(),
+        bounds=scaling.bounds,
+        warnings=scaling.warnings,
+        evidence=FindingsEvidence(segments=[SegmentEvidence(scaling=scaling)]),
+    )
+
+
+def _sample_and_scale(source: ModelSource, goal: Goal) -> Scaling:
+    # Such models seldom reach the default precision, so they spend all that they are given.
+    budget, precision = goal.seconds or goal.default_seconds / 2, goal.precision
+    job = _Job(source, goal.range, {}, {})
+    waiting = list(goal.sizes or source.sizes)
+    for size in waiting[: None if goal.sizes or source.exact else STARTING_SIZES]:
+        job.scan(size)
+        waiting.remove(size)
     result = job.fit()
     if source.exact:
         return result
@@ -90,7 +100,6 @@ class _Job:
 
     source: ModelSource
     range: tuple[float, float]
-    seed: int
     grids: dict[int, Floats]
     counts: dict[int, int]
 
@@ -137,10 +146,11 @@ class _Job:
 
     def sample(self, share: float) -> None:
         """Bring each size up to the samples that ``share`` CPU seconds buy."""
-        for size, grid in self.grids.items():
+        for size in self.grids:
             affordable = int(np.clip(share / self.price(size), _SCAN_SAMPLES, _MOST_SAMPLES))
             self.counts[size] = max(self.counts[size], affordable)
-            self.grids[size] = self.source.supply(size, grid, self.counts[size])
+        orders = {size: (grid, self.counts[size]) for size, grid in self.grids.items()}
+        self.grids = self.source.supply_all(orders)
 
     def affordable(self, budget: float) -> float:
         """The largest share of each size that keeps the job within its budget."""
@@ -163,10 +173,12 @@ class _Job:
 
     def fit(self) -> Scaling:
         curves = self._curves(sorted(self.grids))
-        return scale_curves(curves, None, Guidance(seed=self.seed), bound=self.source.bound)
+        return scale_curves(curves, None, Guidance(seed=self.source.seed), bound=self.source.bound)
 
     def _curves(self, sizes: list[int]) -> Curves:
-        return measure_curves(self.source, {s: self.grids[s] for s in sizes}, None, self.seed)
+        return measure_curves(
+            self.source, {s: self.grids[s] for s in sizes}, None, self.source.seed
+        )
 
 
 def _grid(size: int, low: float, high: float) -> Floats:

@@ -1,15 +1,18 @@
 """Curves from an ensemble's samples, with replicas that resample it by chain."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from critica.contracts import Curves, Floats
+from critica.contracts import Curves, Floats, Guidance
 from critica.errors import InputError
+from critica.results import Scaling
 from critica.statistics.resampling import Resampler
 from critica.statistics.thermodynamics import Quantity, available
-from critica.workflow.source import Source
+from critica.workflow.scaling.estimating import scale_curves
+from critica.workflow.sources.base import Source
 
 _PREFERRED = "binder_cumulant"
 
@@ -71,3 +74,18 @@ def _choose(dataset: xr.Dataset, observable: str | None) -> tuple[str, Quantity]
     if name not in choices:
         raise InputError(f"unknown observable {name!r}; choose from: {', '.join(choices)}")
     return name, choices[name]
+
+
+def scale_stored(
+    source: "Source",
+    sizes: Sequence[int],
+    observable: str | None,
+    estimator: Any,
+    guidance: Guidance,
+) -> Scaling:
+    """Scale the samples that a source holds at these sizes."""
+    from critica.workflow.scaling.measuring import measure_curves
+
+    controls = {size: source.controls(size) for size in sizes}
+    curves = measure_curves(source, controls, observable, guidance.seed)
+    return scale_curves(curves, estimator, guidance, bound=source.bound)

@@ -1,32 +1,21 @@
 """The samples that the iteration asks for, and the training set that it builds from them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from critica.contracts import Array, Floats, Integers
 from critica.errors import InputError
-from critica.workflow.selection import layout_at, stratified_rows
-from critica.workflow.source import Source
-
-LOW, HIGH = 0, 1
+from critica.workflow.iteration.training_set import HIGH, LOW, Samples
+from critica.workflow.sources.base import Source
+from critica.workflow.sources.selection import layout_at, stratified_rows
 
 # Less every sixth, which is held out, these make the paper's 1200 preliminary samples.
-SAMPLES_A_VALUE = 120
-_VALUES_A_MARGIN = 6
-_HELD_OUT = np.s_[5::6]
-_FEWEST_SAMPLES_A_VERDICT = 8
-_FEWEST_SAMPLES_A_MARGIN = 200
-_MOST_BYTES_A_VALUE = 2**24
-
-
-@dataclass(frozen=True)
-class Samples:
-    """The configurations at one control value, or at a few neighbours with it as their edge."""
-
-    control: float
-    configurations: Array
+SAMPLES_PER_VALUE = 120
+_VALUES_PER_MARGIN = 6
+_FEWEST_SAMPLES_PER_VERDICT = 8
+_FEWEST_SAMPLES_PER_MARGIN = 200
+_MOST_BYTES_PER_VALUE = 2**24
 
 
 class Supply:
@@ -35,7 +24,7 @@ class Supply:
     def __init__(self, source: Source, size: int) -> None:
         self.source, self.size, self.layout = source, size, layout_at(source, size)
         each = self.layout.sites * self.layout.dtype.itemsize
-        self.count = int(np.clip(_MOST_BYTES_A_VALUE // each, 16, SAMPLES_A_VALUE))
+        self.count = int(np.clip(_MOST_BYTES_PER_VALUE // each, 16, SAMPLES_PER_VALUE))
         self._drawn: dict[float, Samples] = {}
 
     def nearest(
@@ -54,7 +43,7 @@ class Supply:
         if not inside.size:
             return None
         inside = inside[np.argsort(np.abs(stored[inside] - control), kind="stable")]
-        needed = np.searchsorted(counts[inside].cumsum(), _FEWEST_SAMPLES_A_VERDICT) + 1
+        needed = np.searchsorted(counts[inside].cumsum(), _FEWEST_SAMPLES_PER_VERDICT) + 1
         return Samples(float(stored[inside[0]]), self._read(stored[inside[:needed]], self.count))
 
     def halving(
@@ -85,7 +74,7 @@ class Supply:
                 for side in zip((-1, 1), boundaries, ends, limits, strict=True)
             ]
         grids = [
-            list(dict.fromkeys(np.linspace(end, boundary, _VALUES_A_MARGIN).tolist()))
+            list(dict.fromkeys(np.linspace(end, boundary, _VALUES_PER_MARGIN).tolist()))
             for end, boundary in zip(ends, boundaries, strict=True)
         ]
         self._draw([*grids[LOW], *grids[HIGH], (low + high) / 2])
@@ -104,16 +93,18 @@ class Supply:
                 f"{boundary:g}; size {self.size} has {stored.min():g} to {stored.max():g}"
             )
         # A sparse ensemble is read further out, but never past the limit.
-        too_few = counts[beyond].cumsum() - counts[beyond] < _FEWEST_SAMPLES_A_MARGIN
+        too_few = counts[beyond].cumsum() - counts[beyond] < _FEWEST_SAMPLES_PER_MARGIN
         allowed = np.where(too_few, limit, end)
         values = stored[beyond[: max(1, np.sum((allowed - stored[beyond]) * outward >= 0))]]
-        parts = np.array_split(values, min(len(values), _VALUES_A_MARGIN))
-        each = self.count * _VALUES_A_MARGIN // len(parts)
+        parts = np.array_split(values, min(len(values), _VALUES_PER_MARGIN))
+        each = self.count * _VALUES_PER_MARGIN // len(parts)
         return [Samples(float(part[0]), self._read(part, each)) for part in reversed(parts)]
 
     def _draw(self, controls: list[float]) -> None:
         supplied = self.source.supply(self.size, controls, self.count)
-        configurations, values = self.source.take(self.size, supplied, self.count)
+        rows = stratified_rows(self.source, self.size, supplied, self.count)
+        configurations = self.source.read(self.size, rows)
+        values = self.source.dataset(self.size)["control"].values[rows]
         for control, value in zip(controls, supplied, strict=True):
             self._drawn[control] = Samples(control, configurations[values == value])
 
@@ -123,43 +114,3 @@ class Supply:
     def _read(self, values: Floats, total: int) -> Array:
         rows = stratified_rows(self.source, self.size, values, total, total)
         return self.source.read(self.size, rows)
-
-
-class TrainingSet:
-    """Labelled samples, each phase's from the far end inward. The innermost are the boundaries."""
-
-    def __init__(self, margins: list[list[Samples]]) -> None:
-        self.phases = [
-            [Samples(each.control, np.delete(each.configurations, _HELD_OUT, 0)) for each in side]
-            for side in margins
-        ]
-        self.held_out = _labelled([[s.configurations[_HELD_OUT] for s in side] for side in margins])
-        self._newest = LOW
-
-    @property
-    def boundaries(self) -> tuple[float, float]:
-        return self.phases[LOW][-1].control, self.phases[HIGH][-1].control
-
-    def arrays(self) -> tuple[Array, Integers]:
-        """All the configurations, and their labels."""
-        return _labelled([[each.configurations for each in phase] for phase in self.phases])
-
-    def add(self, samples: Samples, label: int) -> None:
-        self.phases[label].append(samples)
-        self._newest = label
-
-    def purge(self) -> float:
-        """Remove the samples added last, and return their control value."""
-        return self.phases[self._newest].pop().control
-
-    def widen(self) -> bool:
-        """Give up the innermost preliminary samples of each phase, if any has more."""
-        spare = [phase for phase in self.phases if len(phase) > 1]
-        for phase in spare:
-            phase.pop()
-        return bool(spare)
-
-
-def _labelled(phases: list[list[Array]]) -> tuple[Array, Integers]:
-    labels = np.repeat([LOW, HIGH], [sum(map(len, parts)) for parts in phases])
-    return np.concatenate(phases[LOW] + phases[HIGH]), labels

@@ -5,8 +5,8 @@ import numpy as np
 from critica.contracts import Floats, Layout, Learner
 from critica.results.iteration import Images, IterationEvidence, Verdict
 from critica.results.reduction import plane
-from critica.workflow.labelling import TrainingSet
-from critica.workflow.selection import snapshot
+from critica.workflow.iteration.training_set import TrainingSet
+from critica.workflow.sources.selection import snapshot
 
 _MOST_IMAGES = 32
 

@@ -1,20 +1,23 @@
 """Chooses the size and the samples that the learning steps look at."""
 
+import sys
+
 import numpy as np
 
 from critica.contracts import Array, Floats, Integers, Layout
+from critica.defaults import STARTING_SIZES
 from critica.errors import InputError
 from critica.results.reduction import Snapshot, plane
 from critica.statistics.grouping import rows_by_value
 from critica.workflow.arguments import whole_number
-from critica.workflow.source import Source
+from critica.workflow.sources.base import Source
 
 
 def choose_size(source: Source, size: int | None) -> int:
     """The given size, else an ensemble's largest, or a model's fourth suggestion."""
     if size is not None:
         return whole_number("size", size)
-    return max(source.sizes[:4] if source.can_sample else source.sizes)
+    return max(source.sizes[:STARTING_SIZES] if source.can_sample else source.sizes)
 
 
 def layout_at(source: Source, size: int) -> Layout:
@@ -24,7 +27,9 @@ def layout_at(source: Source, size: int) -> Layout:
     return layout
 
 
-def stratified_rows(source: Source, size: int, values: Floats, each: int, total: int) -> Integers:
+def stratified_rows(
+    source: Source, size: int, values: Floats, each: int, total: int = sys.maxsize
+) -> Integers:
     """Rows sorted by control: up to ``each`` from each of ``values``, and ``total`` in all.
 
     Values are thinned only when that would leave fewer than ten samples at each.

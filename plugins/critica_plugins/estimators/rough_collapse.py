@@ -6,16 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from critica.contracts import Floats
+from critica import Floats
 from critica_plugins.estimators.smoothing import NOISY, Smooth
 
 
 @dataclass(frozen=True)
 class Guess:
-    """``sharpening`` is 1/ν."""
-
     critical_point: float
-    sharpening: float
+    inverse_nu: float
     kappa: float
 
 
@@ -33,7 +31,9 @@ def spaced(smooths: list[Smooth], most: int = 6) -> list[Smooth]:
     return [smooths[rows[np.argmin(noise[rows].round(2))]] for rows in members]
 
 
-def search(smooths: list[Smooth], held: Mapping[str, float], start: Mapping[str, float]) -> Guess:
+def rough_collapse(
+    smooths: list[Smooth], held: Mapping[str, float], start: Mapping[str, float]
+) -> Guess:
     """Find the rescaling that best maps the steep part of each curve onto the next size's.
 
     ``held`` gives values for any of the fields of `Guess`. ``start`` only settles a choice
@@ -41,23 +41,23 @@ def search(smooths: list[Smooth], held: Mapping[str, float], start: Mapping[str,
     """
     chosen = spaced(smooths)
     points = _candidate_points(chosen)
-    sharpenings = np.concatenate([[0], np.geomspace(0.12, 4, 24)])
+    inverse_nus = np.concatenate([[0], np.geomspace(0.12, 4, 24)])
     if "critical_point" in held:
         points = np.array([held["critical_point"]])
-    if "sharpening" in held:
-        sharpenings = np.array([held["sharpening"]])
+    if "inverse_nu" in held:
+        inverse_nus = np.array([held["inverse_nu"]])
     point = points[:, None, None]
 
     pairs = []
     for small, large in pairwise(chosen):
         step = np.log(large.curve.size / small.curve.size)
-        mapped = point + (small.active - point) * np.exp(-step * sharpenings)[:, None]
+        mapped = point + (small.active - point) * np.exp(-step * inverse_nus)[:, None]
         control = large.curve.control
         dense = np.interp(np.linspace(0, len(control) - 1, 400), np.arange(len(control)), control)
         inside = (mapped >= control[0]) & (mapped <= control[-1])
         pairs.append((step, small(small.active), np.interp(mapped, dense, large(dense)), inside))
 
-    kappa = np.full((len(points), len(sharpenings)), held.get("kappa", 0.0))
+    kappa = np.full((len(points), len(inverse_nus)), held.get("kappa", 0.0))
     trust = _trust(chosen)
     if "kappa" not in held:
         for weight, (step, source, image, inside) in zip(trust, pairs, strict=True):
@@ -69,12 +69,12 @@ def search(smooths: list[Smooth], held: Mapping[str, float], start: Mapping[str,
         overlap = inside.mean(axis=-1)
         shared = np.mean(inside * np.minimum(miss, 4), axis=-1) + 1e-5
         cost += weight * np.where(overlap > 0.25, shared / np.maximum(overlap, 0.25) ** 3, 10)
-    grids = {"critical_point": points[:, None], "sharpening": sharpenings, "kappa": kappa}
+    grids = {"critical_point": points[:, None], "inverse_nu": inverse_nus, "kappa": kappa}
     for name, value in start.items():
         distance = (grids[name] - value) / (0.1 * np.ptp(grids[name]) + 1e-300)
         cost *= 3 - 2 / np.hypot(1, distance)
     row, column = np.unravel_index(np.argmin(cost), cost.shape)
-    return Guess(float(points[row]), float(sharpenings[column]), float(kappa[row, column]))
+    return Guess(float(points[row]), float(inverse_nus[column]), float(kappa[row, column]))
 
 
 def _candidate_points(smooths: list[Smooth]) -> Floats:

@@ -5,31 +5,34 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from critica.contracts import Layout, Model, Request
 from critica.ensemble.schema import Batch
-from critica.errors import InputError, StoreError
-from critica.workflow.resources import need_disk, need_memory
+from critica.errors import StoreError
 
 BLOCK_BYTES = 2**23
 SIDE_BY_SIDE = 16
-MOST_CHAINS = 10**6
-_COLUMN_BYTES = 40
-_WORKING_COPIES = 4
+COLUMN_BYTES = 40
 
 
 @dataclass(frozen=True)
 class Task:
-    """A block of the draws of one part of a job. A part's blocks continue the same chains."""
+    """A block of the draws of one part of a job. A part's blocks continue the same chains.
 
-    number: int
-    part: int
+    ``is_stored`` marks a block that is run again only to reach the state after it.
+    """
+
+    job: str
     request: Request
     first_draw: int
     first_label: int
     is_last: bool
     nbytes: int
+    is_stored: bool = False
+
+    @property
+    def part(self) -> tuple[int, int]:
+        return self.request.size, self.first_label
 
 
 def job_name(request: Request) -> str:
@@ -37,27 +40,37 @@ def job_name(request: Request) -> str:
 
 
 def sample_bytes(layout: Layout | None) -> int:
-    return _COLUMN_BYTES + (layout.sites * layout.dtype.itemsize if layout else 0)
+    return COLUMN_BYTES + (layout.sites * layout.dtype.itemsize if layout else 0)
 
 
-def plan(model: Model, request: Request, earlier: Sequence[Batch]) -> list[Task]:
-    """The tasks that bring each control value up to ``request.chains`` chains."""
-    parts = [part for rest in lacking(request, earlier) for part in model.split(rest)]
+def plan(model: Model, requests: Sequence[Request], earlier: Sequence[Batch]) -> list[Task]:
+    """The tasks that bring each control value up to its request's chains, at one size."""
+    parts = [
+        (job, part)
+        for request, job in zip(requests, map(job_name, requests), strict=True)
+        for rest in lacking(request, earlier)
+        for part in model.split(rest)
+    ]
     label = max((batch.next_chain for batch in earlier), default=0)
-    each = sample_bytes(model.layout(request.size))
     blocks = []
-    for index, part in enumerate(parts):
-        draw_bytes = each * len(part.controls) * part.chains
+    for index, (job, part) in enumerate(parts):
+        draw_bytes = sample_bytes(model.layout(part.size)) * len(part.controls) * part.chains
         step = max(1, BLOCK_BYTES // draw_bytes)
         for turn, first in enumerate(range(0, part.draws, step)):
             block = replace(part, draws=min(step, part.draws - first))
             is_last = first + step >= part.draws
-            task = Task(0, index, block, first, label, is_last, draw_bytes * block.draws)
+            task = Task(job, block, first, label, is_last, draw_bytes * block.draws)
             # Long parts take turns, so that they can run side by side yet be written in order.
             blocks.append(((index // SIDE_BY_SIDE, turn, index), task))
         label += part.chains
-    blocks.sort(key=lambda entry: entry[0])
-    return [replace(task, number=number) for number, (_, task) in enumerate(blocks)]
+    return [task for _, task in sorted(blocks, key=lambda entry: entry[0])]
+
+
+def still_to_run(tasks: Sequence[Task], done: int) -> list[Task]:
+    """The tasks after the first ``done``. Chains cut short are run again from their start."""
+    unfinished = {task.part for task in tasks[done:]}
+    repeated = [replace(task, is_stored=True) for task in tasks[:done] if task.part in unfinished]
+    return [*repeated, *tasks[done:]]
 
 
 def lacking(request: Request, earlier: Sequence[Batch]) -> list[Request]:
@@ -75,10 +88,9 @@ def lacking(request: Request, earlier: Sequence[Batch]) -> list[Request]:
 
 def refuse_other_settings(request: Request, earlier: Sequence[Batch]) -> None:
     """A request that would add nothing at a control value must be met by what is there."""
-    present, samples = chains_present(earlier), Counter[float]()
+    present, samples = chains_present(earlier), samples_present(earlier)
     runs = defaultdict(list)
     for batch in earlier:
-        samples.update(dict.fromkeys(batch.controls, batch.rows // len(batch.controls)))
         for control, run in zip(batch.controls, batch.diagnostics, strict=False):
             runs[control].append(run)
     for control in request.controls:
@@ -104,30 +116,14 @@ def chains_present(batches: Sequence[Batch]) -> Counter[float]:
     return present
 
 
+def samples_present(batches: Sequence[Batch]) -> Counter[float]:
+    present: Counter[float] = Counter()
+    for batch in batches:
+        present.update(dict.fromkeys(batch.controls, batch.rows // len(batch.controls)))
+    return present
+
+
 def before_job(batches: Sequence[Batch], job: str) -> Sequence[Batch]:
     """The batches without the last ones that ``job`` wrote: what its plan was made from."""
     own = sum(1 for _ in itertools.takewhile(lambda batch: batch.job == job, reversed(batches)))
     return batches[: len(batches) - own]
-
-
-def check_resources(model: Model, requests: Sequence[Request], path: Path | None) -> None:
-    """Refuse at once a job that the memory or the disk cannot hold."""
-    disk_bytes = 0.0
-    for request in requests:
-        layout = model.layout(request.size)
-        # Bit shuffling keeps at most the bits that the states use.
-        bits = (layout.states - 1).bit_length() if layout and layout.states else 32
-        stored = (layout.sites * bits / 8 if layout else 0) + _COLUMN_BYTES / 2
-        disk_bytes += stored * samples_in(request)
-    need_disk(disk_bytes, path)
-    # Every analysis holds the coordinates and the observables of all samples.
-    need_memory(_COLUMN_BYTES * sum(map(samples_in, requests)))
-    for request in requests:
-        if request.chains > MOST_CHAINS:
-            raise InputError(f"the most chains is {MOST_CHAINS:,}; ask for more draws instead")
-        widest = max(len(part.controls) * part.chains for part in model.split(request))
-        need_memory(_WORKING_COPIES * sample_bytes(model.layout(request.size)) * widest)
-
-
-def samples_in(request: Request) -> int:
-    return len(request.controls) * request.chains * request.draws

@@ -1,0 +1,1 @@
+"""Step 2 of the iterative proposal: a classifier narrows the bracket at one size."""

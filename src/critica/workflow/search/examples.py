@@ -1,0 +1,65 @@
+"""The samples that stand for each phase of a segment, when an order parameter is learned."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from critica.contracts import Array, Floats, Integers
+from critica.errors import InputError
+from critica.statistics.grouping import rows_by_value
+from critica.statistics.projection import Phase
+from critica.workflow.segment import Segment
+from critica.workflow.sources.base import Source
+from critica.workflow.sources.selection import spread
+
+_SAMPLES_PER_PHASE = 400
+_FEWEST_SAMPLES_PER_PHASE = 48
+_FEWEST_SAMPLES_PER_HALF = 3
+_MOST_NUMBERS_PER_PHASE = 2**24
+
+
+def phase_examples(
+    segment: Segment, source: Source, size: int, features: Callable[[Array], Floats], width: int
+) -> tuple[tuple[Phase, Phase], Integers]:
+    """Each phase's ``features``, ``width`` to a sample, and the rows that they used up."""
+    count = int(
+        np.clip(_MOST_NUMBERS_PER_PHASE // width, _FEWEST_SAMPLES_PER_PHASE, _SAMPLES_PER_PHASE)
+    )
+    rows = [half for side in (0, 1) for half in _halves(segment, source, size, side, count)]
+    used = np.concatenate(rows)
+    parts = np.split(source.read(size, used), np.cumsum([len(half) for half in rows])[:-1])
+    low_fit, low_check, high_fit, high_check = map(features, parts)
+    return (Phase(low_fit, low_check), Phase(high_fit, high_check)), used
+
+
+def _halves(segment: Segment, source: Source, size: int, side: int, count: int) -> list[Integers]:
+    """Two sets of rows of one phase, which lie apart in their chains."""
+    phase = (segment.low, segment.high)[side]
+    if source.can_sample:
+        (middle,) = source.supply(size, [sum(phase) / 2], count)
+        return np.array_split(source.rows(size, middle)[:count], 2)
+    values, groups = rows_by_value(source.dataset(size)["control"].values)
+    # A size whose range is narrower has only its ends to offer.
+    reach = np.ptp(values) / 5
+    low, high = np.clip(phase, values[0], values[-1])
+    # So has a phase that is only a few samples wide.
+    held = sum(
+        len(rows) for value, rows in zip(values, groups, strict=True) if low <= value <= high
+    )
+    if (low == high and low in (values[0], values[-1])) or held < 4 * _FEWEST_SAMPLES_PER_HALF:
+        low, high = (low - reach, high) if side else (low, high + reach)
+    distance = np.abs(values - values.clip(low, high))
+    inside = [groups[index] for index in np.flatnonzero(distance == distance.min())]
+    # Half of each control value's samples are left for the curves.
+    quarters = [
+        np.concatenate([np.array_split(rows, 4)[quarter] for rows in inside]) for quarter in (0, 1)
+    ]
+    if min(map(len, quarters)) < _FEWEST_SAMPLES_PER_PHASE // 4:
+        quarters = np.array_split(np.concatenate(inside)[::2], 2)
+    if min(map(len, quarters)) < _FEWEST_SAMPLES_PER_HALF:
+        raise InputError(
+            f"size {size} has {sum(map(len, inside))} samples from {low:g} to {high:g}, too "
+            f"few to learn a phase from; it takes {4 * _FEWEST_SAMPLES_PER_HALF}, or leave the "
+            "size out with --sizes"
+        )
+    return [rows[spread(len(rows), count // 2)] for rows in quarters]
