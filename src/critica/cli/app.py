@@ -1,5 +1,7 @@
 """Assembles the commands, and turns errors into one line and an exit status."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -21,6 +23,7 @@ COMMANDS = {
     "iterate": "iterate",
     "report": "report",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     help="Find phase transitions from configurations, with error bars that hold.",
@@ -35,6 +38,10 @@ for verb, module in COMMANDS.items():
 
 def main() -> None:
     """Exit with 0 if the work ran, 2 on bad input, 1 on another failure and 130 on Ctrl-C."""
+    # The libraries make millions of lasting objects. Sweeping those again and again while they
+    # load, and once more at exit, would take a third of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         status = app(prog_name="critica", standalone_mode=False)
     except (CriticaError, OSError) as error:

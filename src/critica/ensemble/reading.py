@@ -10,30 +10,38 @@ from critica.errors import InputError
 
 Ensemble = Location | xr.DataTree | xr.Dataset
 
+# Users load long stretches, for which large blocks are faster. The verbs pick scattered rows.
+_CHUNKS_PER_BLOCK = 8
+
 
 def open_ensemble(path: Location) -> xr.DataTree:
     """Open a store lazily, as a tree with one child per size.
 
     Only finished samples appear. Reading a missing or damaged chunk raises `StoreError`.
     """
-    store = Store(path)
+    return _open(Store(path), _CHUNKS_PER_BLOCK)
+
+
+def _open(store: Store, chunks_per_block: int) -> xr.DataTree:
     description = store.describe()
     children = {
-        schema.group_name(size): read_size(store, store.contents(size))
+        schema.group_name(size): read_size(store, store.contents(size), chunks_per_block)
         for size in description.sizes
     }
     root = xr.Dataset(attrs=description.model_dump(mode="json"))
     return xr.DataTree.from_dict({"/": root, **children})
 
 
-def read_size(store: Store, contents: Contents) -> xr.Dataset:
+def read_size(store: Store, contents: Contents, chunks_per_block: int = 1) -> xr.Dataset:
     """The dataset of the batches in ``contents``: lazy, but for its coordinates."""
     variables = {
         name: xr.Variable(
             schema.dimensions(array.ndim),
             array[:]
             if name in schema.COORDINATE_NAMES
-            else dask.array.from_array(array, chunks=array.chunks, name=False),
+            else dask.array.from_array(
+                array, (chunks_per_block * array.chunks[0], *array.chunks[1:]), name=False
+            ),
             {key: value for key, value in array.attrs.items() if key != "coordinates"},
         )
         for name, array in store.arrays(contents).items()
@@ -48,7 +56,7 @@ def as_tree(ensemble: Ensemble) -> xr.DataTree:
         ensemble = ensemble.to_dataset()
     if isinstance(ensemble, xr.Dataset):
         return xr.DataTree.from_dict({"dataset": ensemble})
-    return ensemble if isinstance(ensemble, xr.DataTree) else open_ensemble(ensemble)
+    return ensemble if isinstance(ensemble, xr.DataTree) else _open(Store(ensemble), 1)
 
 
 def datasets_by_size(tree: xr.DataTree) -> dict[int, xr.Dataset]:

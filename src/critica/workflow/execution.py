@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import dask
 import dask.threaded
@@ -17,6 +17,8 @@ from threadpoolctl import threadpool_limits
 from critica.contracts.interrupt import watch
 from critica.errors import InputError
 from critica.workflow.arguments import whole_number
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -54,6 +56,12 @@ def run_each(jobs: Sequence[Callable[[], Any]], receive: Callable[[Any], None]) 
             receive(finished.pop(waiting.pop()))
 
     dask.threaded.get(graph, list(graph), callbacks=[(None, None, None, collect, None)])
+
+
+def run_all(jobs: Sequence[Callable[[], T]]) -> list[T]:
+    results: list[T] = []
+    run_each(jobs, results.append)
+    return results
 
 
 def _boxed(job: Callable[[], Any]) -> list[Any]:

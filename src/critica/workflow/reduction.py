@@ -19,7 +19,7 @@ from critica.results.reduction import (
     rounded,
 )
 from critica.statistics.phases import find_phases
-from critica.workflow.execution import run_each
+from critica.workflow.execution import run_all
 from critica.workflow.progress import progress
 from critica.workflow.sources.base import Source
 from critica.workflow.sources.selection import layout_at, snapshot, stratified_rows
@@ -64,10 +64,9 @@ def reduce_source(
         )
     configurations, control = _read(source, size, values)
 
-    points: list[tuple[Floats, Floats]] = []
     with progress(f"Reducing size {size}"):
         jobs = [partial(each.embed, configurations, control, layout, seed) for each in reducers]
-        run_each(jobs, points.append)
+        points = run_all(jobs)
     phases, profile = find_phases(*points[0], reducers[0].linear, reducers[0].stacked)
 
     reduction = Reduction(

@@ -12,7 +12,7 @@ from critica.errors import InputError
 from critica.workflow.sampling.checking import checked_rows
 from critica.workflow.sampling.planning import Task
 
-FLUSH_BYTES = 2**22
+FLUSH_BYTES = 2**24
 HELD_BYTES = 2**26
 FLUSH_SECONDS = 2.0
 _SECONDS_PER_BYTE = 2e-8

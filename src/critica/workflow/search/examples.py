@@ -1,6 +1,7 @@
 """The samples that stand for each phase of a segment, when an order parameter is learned."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from critica.contracts import Array, Floats, Integers
 from critica.errors import InputError
 from critica.statistics.grouping import rows_by_value
 from critica.statistics.projection import Phase
+from critica.workflow.execution import run_all
 from critica.workflow.segment import Segment
 from critica.workflow.sources.base import Source
 from critica.workflow.sources.selection import spread
@@ -25,19 +27,23 @@ def phase_examples(
     count = int(
         np.clip(_MOST_NUMBERS_PER_PHASE // width, _FEWEST_SAMPLES_PER_PHASE, _SAMPLES_PER_PHASE)
     )
-    rows = [half for side in (0, 1) for half in _halves(segment, source, size, side, count)]
+    if source.can_sample:
+        middles = source.supply(size, [sum(segment.low) / 2, sum(segment.high) / 2], count)
+        sides = [np.array_split(source.rows(size, middle)[:count], 2) for middle in middles]
+    else:
+        sides = [_stored_halves(segment, source, size, side, count) for side in (0, 1)]
+    rows = [*sides[0], *sides[1]]
     used = np.concatenate(rows)
     parts = np.split(source.read(size, used), np.cumsum([len(half) for half in rows])[:-1])
-    low_fit, low_check, high_fit, high_check = map(features, parts)
+    low_fit, low_check, high_fit, high_check = run_all([partial(features, part) for part in parts])
     return (Phase(low_fit, low_check), Phase(high_fit, high_check)), used
 
 
-def _halves(segment: Segment, source: Source, size: int, side: int, count: int) -> list[Integers]:
+def _stored_halves(
+    segment: Segment, source: Source, size: int, side: int, count: int
+) -> list[Integers]:
     """Two sets of rows of one phase, which lie apart in their chains."""
     phase = (segment.low, segment.high)[side]
-    if source.can_sample:
-        (middle,) = source.supply(size, [sum(phase) / 2], count)
-        return np.array_split(source.rows(size, middle)[:count], 2)
     values, groups = rows_by_value(source.dataset(size)["control"].values)
     # A size whose range is narrower has only its ends to offer.
     reach = np.ptp(values) / 5
