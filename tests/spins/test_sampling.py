@@ -17,8 +17,10 @@ from critica.statistics.autocorrelation import integrated_time
 from critica.testing.enumeration import check_enumeration
 from critica_plugins.spins import Clock, Ising, Potts
 from critica_plugins.spins.algorithms import ALGORITHMS
-from critica_plugins.spins.chains import Series
+from critica_plugins.spins.chains import Chains, Series
 from critica_plugins.spins.equilibration import judge
+from critica_plugins.spins.kernels.multicanonical import Weights
+from critica_plugins.spins.multicanonical import MulticanonicalChains
 from support.spin_models import request, spin_one, table
 
 
@@ -142,6 +144,21 @@ def test_chains_leave_a_metastable_phase_that_weighs_nothing(shift, ordered):
     assert np.all((model.sample(stuck).observables["order_parameter"] > 0.5) == ordered)
     with pytest.raises(SamplingError):
         model.sample(replace(stuck, algorithm="hybrid", patience=0.2))
+
+
+@pytest.mark.parametrize("q, size, temperature", [(37, 11, 0.3), (100, 7, 0.21), (255, 6, 0.24)])
+def test_domain_walls_of_many_states_are_waited_out(q, size, temperature):
+    for seed in range(8):
+        draws = Potts(q=q).sample(request(size, temperature, seed=seed, patience=0.5))
+        assert draws.observables["energy"].mean() == pytest.approx(-2, abs=0.005)
+
+
+def test_weights_that_trap_a_chain_end_in_an_error_and_not_a_hang():
+    rng, hot = np.random.default_rng(0), np.ones(2, bool)
+    chains = Chains(Potts().hamiltonian(), 8, 1.0, "hybrid", hot, rng)
+    trap = Weights(np.array([0.0, 300, 0]), lowest=-2.0, step=0.7, gain=0.0)
+    with pytest.raises(SamplingError, match="trapped"):
+        MulticanonicalChains(chains, trap, patience=0.1).run(4, 1)
 
 
 def test_an_odd_antiferromagnet_has_the_same_order_wherever_its_wall_is():

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from critica import Array, Floats, check_interrupt
+from critica import Array, Floats, SamplingError, check_interrupt
 from critica_plugins.spins.algorithms import HEAT_BATH, WOLFF
 from critica_plugins.spins.hamiltonian import Hamiltonian
 from critica_plugins.spins.kernels.advancing import advance
@@ -99,6 +99,13 @@ class Chains:
     def has_mixed(self) -> bool:
         """False while the chains know that they have not yet seen enough."""
         return True
+
+    def failure(self, fault: str, seconds: float) -> SamplingError:
+        return SamplingError(
+            f"at size {self.size} and temperature {self.temperature:g}, {fault} after "
+            f"{seconds:.2g} CPU seconds; use a smaller size or another --algorithm, or set "
+            "--warmup and --sweeps to sample regardless"
+        )
 
     def copy(self) -> Self:
         twin = copy.copy(self)

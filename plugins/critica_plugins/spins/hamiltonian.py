@@ -44,6 +44,11 @@ class Hamiltonian:
         bonds = sum(self.pair[spins, spins[:, others]] for others in neighbours.T)
         return np.asarray((bonds / 2 + self.site[spins]).mean(axis=1))
 
+    @property
+    def largest_change(self) -> float:
+        """The most by which one spin can change the energy."""
+        return float(self.lattice.degree * np.ptp(self.pair) + np.ptp(self.site))
+
     @cached_property
     def staggered(self) -> bool:
         """Whether neighbours would rather differ."""

@@ -37,11 +37,14 @@ def two_peaked(energies: Floats) -> bool:
 
 
 class MulticanonicalChains(Chains):
-    """Takes over from canonical chains. Its ``age`` and spacing count ticks, not all sweeps."""
+    """Takes over from canonical chains. Its ``age`` and spacing count ticks, not all sweeps.
 
-    def __init__(self, chains: Chains, weights: Weights) -> None:
+    Poor weights can keep a chain from ticking, so it is given up after ``patience`` seconds.
+    """
+
+    def __init__(self, chains: Chains, weights: Weights, patience: float) -> None:
         vars(self).update(vars(chains))
-        self.algorithm, self.weights = MULTICANONICAL, weights
+        self.algorithm, self.weights, self.patience = MULTICANONICAL, weights, patience
         self.site_cost *= _OVERHEAD
         shape = (len(self.spins), self.grid.chains)
         self._sweeps, self._ticks = np.zeros((shape[0], 1), int), np.zeros(shape, int)
@@ -54,15 +57,17 @@ class MulticanonicalChains(Chains):
         """Learn weights between the peaks of ``energies``; None if that outlasts ``patience``."""
         middle = (energies.min() + energies.max()) / 2
         low, high = energies[energies <= middle].mean(), energies[energies >= middle].mean()
-        # Knots closer than the energy levels of the lattice could not all be visited.
-        step = np.ptp(chains.hamiltonian.pair) * 2 / len(chains.grid.positions)
+        # A knot inside a gap between levels is never visited, so its weight would grow into a
+        # trap. The widest gap is that of one spin turning against all its neighbours.
+        step = chains.hamiltonian.largest_change / len(chains.grid.positions)
         knots = int(min(_KNOTS, (high - low) / step)) if step else 0
         if knots < 3:
-            return cls(chains, Weights(np.zeros(2), 0.0, 1.0, 0.0))
+            return cls(chains, Weights(np.zeros(2), 0.0, 1.0, 0.0), patience)
         count, logarithm = len(chains.hot), np.zeros(knots)
         stretch = max(16, len(chains.grid.positions) // 32)
         gain = 2 * knots / (count * stretch)
-        self = cls(chains, Weights(logarithm, float(low), float(high - low) / (knots - 1), gain))
+        weights = Weights(logarithm, float(low), float(high - low) / (knots - 1), gain)
+        self = cls(chains, weights, patience)
         change = math.inf
         while change > _SETTLED:
             before = logarithm.mean()
@@ -107,8 +112,11 @@ class MulticanonicalChains(Chains):
         walk = Walk._make([*(array[index] for array in progress), *room])
         cost = self.sweep_cost / len(self.spins)
         tables = (self.grid, self.levels.energies, self.levels.pair_table, self.thresholds)
-        while sweeps and walk.ticks[: len(records.energy)].min() < goal:
+        ticks, stalled = walk.ticks[: len(records.energy)], 0.0
+        while sweeps and (slowest := ticks.min()) < goal:
             check_interrupt()
+            if stalled > self.patience:
+                raise self.failure("the multicanonical weights trapped a chain", self.patience)
             budget = int(min(sweeps, math.ceil(SLICE_SECONDS / cost)))
             done = advance_multicanonical(
                 group,
@@ -124,6 +132,7 @@ class MulticanonicalChains(Chains):
             )
             sweeps -= done
             self.cost += done * cost
+            stalled = 0.0 if ticks.min() > slowest else stalled + done * cost
 
     def run(self, draws: int, spacing: int, configurations: bool = False) -> Series:
         # Draws made ahead are kept, so that a run in blocks equals an unbroken one. A pilot

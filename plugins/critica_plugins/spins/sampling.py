@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from critica import Diagnostics, Draws, Request, SamplingError
+from critica import Diagnostics, Draws, Request
 from critica_plugins.spins.algorithms import HYBRID, MULTICANONICAL, TEMPERING
 from critica_plugins.spins.chains import Chains, Series
 from critica_plugins.spins.equilibration import Mixing, judge, pilot
 from critica_plugins.spins.frustration import order_by_wavevector
 from critica_plugins.spins.hamiltonian import Hamiltonian
-from critica_plugins.spins.metastability import free_trapped
+from critica_plugins.spins.metastability import chains_by_phase, free_trapped
 from critica_plugins.spins.multicanonical import MulticanonicalChains, two_peaked
 from critica_plugins.spins.symmetry import symmetrise
 from critica_plugins.spins.tempering import TemperedChains
@@ -20,6 +20,7 @@ from critica_plugins.spins.tempering import TemperedChains
 _PATIENCE_SECONDS, _PATIENCE_SWEEPS = 60.0, 5000
 _MIXTURES = (HYBRID, TEMPERING, MULTICANONICAL)
 _COARSENING_SWEEPS = 150  # Until then a hot start differs without any barrier.
+_WALL_LIFETIMES = 30
 _MOST_SCOUTS = 8
 _TIMES_IN_A_WARMUP = 24
 
@@ -48,22 +49,22 @@ def _new_chains(
     return Chains(hamiltonian, request.size, request.controls[0], str(algorithm), hot, rng)
 
 
-def _equilibrate(chains: Chains, request: Request, tested: bool = False) -> tuple[Chains, Mixing]:
+def _equilibrate(chains: Chains, request: Request) -> tuple[Chains, Mixing]:
     """Run until the chains agree. By default, also act on a barrier that keeps them apart."""
-    patience = max(_PATIENCE_SECONDS, _PATIENCE_SWEEPS * chains.sweep_cost)
-    if request.patience is not None:
-        patience = request.patience
+    patience = request.patience or max(_PATIENCE_SECONDS, _PATIENCE_SWEEPS * chains.sweep_cost)
     # Learning weights takes about as many sweeps as there are sites, so waiting is tried first.
-    born, wait = chains.age, max(300, len(chains.grid.positions) // 2)
+    # A domain wall lasts about q sweeps with no barrier at all: until two clusters agree.
+    walls = _WALL_LIFETIMES * chains.hamiltonian.q
+    born, wait = chains.age, max(300, walls, len(chains.grid.positions) // 2)
     may_switch = chains.algorithm == HYBRID and request.algorithm != HYBRID
-    asked, coexisted = request.algorithm == MULTICANONICAL, False
+    asked, coexisted, tested = request.algorithm == MULTICANONICAL, False, False
     for mixing, energies in pilot(chains):
         age = chains.age - born
         split = age >= _COARSENING_SWEEPS and two_peaked(energies)
         stuck = may_switch and split and not mixing.agreed
-        if stuck and not (asked or tested):
-            if free_trapped(chains, energies, most_sweeps=20 * wait):
-                return _equilibrate(chains, request, tested=True)
+        if stuck and not (asked or tested) and (phases := chains_by_phase(energies)):
+            if free_trapped(chains, *phases, most_sweeps=20 * wait):
+                return _equilibrate(chains, request)
             tested = True
         if (age >= wait and stuck) or (may_switch and asked and (age >= wait or mixing.agreed)):
             if crossing := MulticanonicalChains.learn(chains, energies, patience):
@@ -77,11 +78,7 @@ def _equilibrate(chains: Chains, request: Request, tested: bool = False) -> tupl
         coexisted |= split and chains.algorithm in _MIXTURES and not chains.hamiltonian.staggered
         if chains.cost > patience:
             break
-    raise SamplingError(
-        f"at size {request.size} and temperature {chains.temperature:g}, chains that started hot "
-        f"and cold still disagree after {patience:.2g} CPU seconds; use a smaller size or another "
-        "--algorithm, or set --warmup and --sweeps to sample regardless"
-    )
+    raise chains.failure("chains that started hot and cold still disagree", patience)
 
 
 def _start(hamiltonian: Hamiltonian, request: Request) -> Run:
@@ -100,7 +97,7 @@ def _start(hamiltonian: Hamiltonian, request: Request) -> Run:
         scouts, mixing = _equilibrate(scouts, request)
         chains.cost, spacing = scouts.cost, request.sweeps or mixing.spacing
         if isinstance(scouts, MulticanonicalChains):
-            chains = MulticanonicalChains(chains, scouts.weights)
+            chains = MulticanonicalChains(chains, scouts.weights, scouts.patience)
     if request.warmup:
         chains.run(1, request.warmup)
     return Run(chains, request.warmup, spacing, None, generators)
