@@ -159,6 +159,11 @@ def reciprocal(estimate: Estimate) -> Estimate:
     return Estimate(value=1 / value, error=error / (value * max(value - error, value / 2)))
 
 
+def tension(first: Estimate, second: Estimate) -> float:
+    """Their difference in standard deviations; 0 between values that were held."""
+    return abs(first.value - second.value) / (np.hypot(first.error, second.error) or np.inf)
+
+
 def covering(*answers: Estimate) -> Estimate:
     """One estimate for answers that are equally plausible."""
     mean, error = np.array([[each.value, each.error] for each in answers]).T

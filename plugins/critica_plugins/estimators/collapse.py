@@ -11,13 +11,13 @@ import numpy as np
 from critica import Curves, Estimate, Guidance, Scaling, SizeEstimate, Transition
 from critica.results.scaling import ScalingEvidence
 from critica_plugins.estimators import crossing, separation
-from critica_plugins.estimators.averaging import covering, reciprocal
+from critica_plugins.estimators.averaging import covering, reciprocal, tension
 from critica_plugins.estimators.inputs import check_guidance, smooth_curves, with_inverse_nu
 from critica_plugins.estimators.landmarks import landmarks
 from critica_plugins.estimators.rivals import essential_singularity, logarithm
 from critica_plugins.estimators.rough_collapse import rough_collapse, spaced
 from critica_plugins.estimators.shift import exponents_about, logarithmic_drift
-from critica_plugins.estimators.smoothing import Smooth
+from critica_plugins.estimators.smoothing import NOISY, Smooth
 from critica_plugins.estimators.survey import Collapsed, Survey
 
 _NO_SHARPENING = "The curves do not sharpen with size, so they show no transition."
@@ -31,7 +31,10 @@ _LOGARITHM = (
     "A logarithm of the size fits the amplitude as well as a power law. "
     "No κ is given, and the other errors cover both."
 )
-_POOR = "The curves do not collapse (χ² is {:.0f} times too large), so the power law is in doubt."
+_POOR = "The curves do not collapse (χ² is {:.0f} times too large), so no exponent is given."
+_COARSE = "The control values are too far apart to resolve the transition; no exponent is given."
+_DISAGREEING = 1.5  # standard deviations
+_LEAP = 0.45  # of a curve's height
 _BY_CROSSINGS = "The curves do not collapse; the critical point is that of the crossings."
 
 
@@ -75,10 +78,18 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     if verdict.point is None:
         return Scaling(warnings=list(verdict.remarks))
 
+    if crossings and _BKT not in verdict.doubts:
+        verdict = _reconciled(verdict, fit, crossings)
+    if "critical_point" not in held:
+        verdict = _within_resolution(verdict, smooths[len(smooths) // 2])
     doubts = [*verdict.doubts, *[separation.FEW_SIZES] * (len(smooths) < 3)]
-    if not doubts and significance < separation.CONVINCING:
+    is_noisy = np.median([each.noise for each in spaced(smooths)]) > NOISY
+    if not doubts and (significance < separation.CONVINCING or is_noisy):
         doubts.append(separation.WEAK)
-    exponents = verdict.exponents
+    exponents = {} if is_noisy else verdict.exponents
+    if is_noisy or _BKT in doubts:
+        verdict = _near_the_largest(verdict, smooths[-1])
+    assert verdict.point is not None
     if "nu" in exponents:
         exponents = exponents | exponents_about(sizes, verdict.point, fit.inverse_nu)
     transition = Transition(
@@ -112,13 +123,13 @@ def _fit(
     crosses = crossed > separation.CONVINCING
     heights = [np.abs(each(each.curve.control)).max() for each in spaced(smooths)[-2:]]
     # Curves that plainly cross, and then reach one level, have no amplitude that grows.
-    level = crossed > 2 * separation.CONVINCING and np.ptp(heights) < 0.02 * max(heights)
-    if odds > (0.05 if level else 4 if crosses else 8):
+    level = crosses and np.ptp(heights) < 0.02 * max(heights)
+    if odds > (4 if crosses else 8):
         return _fit(smooths, held | {"kappa": 0.0}, start, crossed)
-    if crosses and fit.is_poor:
+    if level or (crosses and fit.is_poor):
         # A fit this poor says nothing of κ, and the crossing speaks for 0.
         plain = _fit(smooths, held | {"kappa": 0.0}, start, crossed)
-        return plain if plain.excess < 3 * fit.excess else fit
+        return plain if plain.excess < 3 * max(fit.excess, 1) else fit
     return fit
 
 
@@ -128,10 +139,12 @@ def _by_collapse(fit: Collapsed, smooths: list[Smooth]) -> _Verdict:
         return _Verdict(None, remarks=(_NO_SHARPENING,))
     if not separation.inside(fit.point, smooths):
         return _Verdict(None, remarks=(_OUTSIDE,))
-    exponents = {"nu": reciprocal(inverse_nu)} if inverse_nu.value > 3 * inverse_nu.error else {}
+    exponents = _nu_if_determined(inverse_nu)
     if not fit.is_dimensionless:
         exponents["kappa"] = fit.kappa
-    return _Verdict(fit.point, exponents, (_POOR.format(fit.excess),) * fit.is_poor)
+    if fit.is_poor:
+        return _Verdict(fit.point, doubts=(_POOR.format(fit.excess),))
+    return _Verdict(fit.point, exponents)
 
 
 def _by_crossings(crossings: crossing.Crossings, smooths: list[Smooth]) -> _Verdict | None:
@@ -141,6 +154,43 @@ def _by_crossings(crossings: crossing.Crossings, smooths: list[Smooth]) -> _Verd
     if enough and sharpens and separation.inside(crossings.point, smooths):
         return _Verdict(crossings.point, remarks=(_BY_CROSSINGS,))
     return None
+
+
+def _reconciled(verdict: _Verdict, fit: Collapsed, crossings: crossing.Crossings) -> _Verdict:
+    """The collapse and the crossings use the same rows. If they disagree, either may be astray."""
+    if tension(fit.point, crossings.point) < _DISAGREEING:
+        return verdict
+    inverse_nu = covering(fit.inverse_nu, crossings.inverse_nu)
+    exponents = _nu_if_determined(inverse_nu) if "nu" in verdict.exponents else {}
+    return replace(verdict, point=covering(fit.point, crossings.point), exponents=exponents)
+
+
+def _within_resolution(verdict: _Verdict, middle: Smooth) -> _Verdict:
+    """If even a middling size leaps between two rows, only the form says where in that gap."""
+    assert verdict.point is not None
+    control = middle.curve.control
+    value = middle(control)
+    leaps = np.abs(np.diff(value)) - 2 * np.hypot(middle.curve.error[1:], middle.curve.error[:-1])
+    if leaps.max() < _LEAP * np.ptp(value):
+        return verdict
+    ends = control[leaps.argmax() :][:2]
+    gap = Estimate(value=ends.mean(), error=np.ptp(ends) / np.sqrt(12))
+    point = verdict.point.model_copy()
+    point.error = max(point.error, gap.error, abs(point.value - gap.value) / 2)
+    return replace(verdict, point=point, exponents={}, remarks=(*verdict.remarks, _COARSE))
+
+
+def _near_the_largest(verdict: _Verdict, largest: Smooth) -> _Verdict:
+    """With no form to trust, the way from the largest size to the limit is known only roughly."""
+    assert verdict.point is not None
+    point = verdict.point.model_copy()
+    if point.error:
+        point.error = max(point.error, abs(point.value - largest.warp.centre) / 3)
+    return replace(verdict, point=point)
+
+
+def _nu_if_determined(inverse_nu: Estimate) -> dict[str, Estimate]:
+    return {"nu": reciprocal(inverse_nu)} if inverse_nu.value > 3 * inverse_nu.error else {}
 
 
 def _against_bkt(

@@ -122,7 +122,9 @@ class Survey:
             control = (curve.control - units.origin) / width
             # Far rows can be very precise, but it is there that the scaling form is least true.
             core = np.median(curve.error[np.argsort(np.abs(control))[:3]])
-            doubt = 0.2 * core * np.minimum(np.abs(control * scale), 2)
+            # On a plateau the errors are tiny, and would hold a stray fit there.
+            steep = np.median(np.interp(each.active, curve.control, curve.error))
+            doubt = 0.2 * max(core, 0.7 * steep) * np.minimum(np.abs(control * scale), 2)
             error = np.maximum(np.maximum(curve.error, doubt) / height, 2e-5 * gain)
             size = np.full(len(control), curve.size)
             columns.append([size, control, (curve.value - level) / height, error, curve.link])

@@ -5,6 +5,7 @@ ordered phase sits at one of several points along them. Order of one sign shows 
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import linalg
@@ -14,6 +15,8 @@ from critica.contracts import Floats
 
 _CLEAR_GAP = 2.5
 _SOME_CONTRAST, _CLEAR_CONTRAST = 2.0, 10.0
+_LOPSIDED = 0.2
+_OPPOSITE, _OFTEN = 0.2, 0.05
 _CLEAR_SHIFT = 1.5
 _MOST_SAMPLES_FOR_A_TILT = 20_000
 _SECONDARY_GAP, _SAMPLES_PER_COMPONENT = 1.7, 50
@@ -21,10 +24,21 @@ _SECONDARY_GAP, _SAMPLES_PER_COMPONENT = 1.7, 50
 
 @dataclass(frozen=True)
 class Phase:
-    """Feature vectors of one phase, a row per sample: some to fit, and others to judge the fit."""
+    """Feature vectors of one phase, a row per sample: some to fit, and others to judge the fit.
+
+    ``critical`` holds samples from near the transition, by control value. Their fluctuations
+    show the directions of order even if every ordered chain is stuck in one state.
+    """
 
     fit: Floats
     check: Floats
+    critical: tuple["Phase", ...] = ()
+
+    def fluctuations(self, half: Literal["fit", "check"]) -> Floats:
+        """Each sample's distance from the mean of its own kind."""
+        parts = [getattr(each, half) for each in (self, *self.critical)]
+        means = [parts[0].mean(axis=0), *map(_mean, self.critical)]
+        return np.concatenate([part - mean for part, mean in zip(parts, means, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,13 @@ class Projection:
     origin: Floats
 
 
+def is_lopsided(phases: tuple[Phase, Phase]) -> bool:
+    """Whether the means differ as they would not if all the ordered states were visited alike."""
+    shift = _mean(phases[1]) - _mean(phases[0])
+    spread = max(float(np.var(phase.check @ shift)) for phase in phases)
+    return bool((shift @ shift) ** 2 > _LOPSIDED * spread)
+
+
 def recipes(phases: tuple[Phase, Phase], most_components: int) -> list[Recipe]:
     """The kinds of order that tell the phases apart, the most promising first."""
     found = [_broken_symmetry(phases, side, most_components) for side in (0, 1)]
@@ -61,10 +82,20 @@ def recipes(phases: tuple[Phase, Phase], most_components: int) -> list[Recipe]:
     return symmetric if ranked and ranked[0][1] > _SOME_CONTRAST else symmetric + _shift(phases)
 
 
-def new_order(phases: tuple[Phase, Phase], ordered: int, most_components: int) -> bool:
-    """Whether one phase clearly breaks a symmetry that the other keeps."""
+def new_order(
+    phases: tuple[Phase, Phase], ordered: int, most_components: int, disordered: Phase
+) -> bool:
+    """Whether one of two ordered phases clearly breaks a symmetry that the other keeps."""
     found = _broken_symmetry(phases, ordered, most_components)
-    return found is not None and found[1] > _CLEAR_CONTRAST
+    if found is None or found[1] <= _CLEAR_CONTRAST:
+        return False
+    # Chains stuck in one state are narrow too, but they lie far from the disordered centre.
+    directions = _components(phases[ordered], found[0].components)
+    wide, narrow = (
+        (phases[side].check - _mean(disordered)) @ directions for side in (ordered, 1 - ordered)
+    )
+    ratios = _ratios(wide.T @ wide / len(wide), narrow.T @ narrow / len(narrow))[0]
+    return bool(ratios[0] > _CLEAR_CONTRAST)
 
 
 def project(phases: tuple[Phase, Phase], recipe: Recipe, *, unmix: bool = False) -> Projection:
@@ -140,19 +171,33 @@ def _broken_symmetry(
         return None
     directions = _components(ordered, count + 1)
     # Judged on other samples, since the fit finds a wide spread even in noise.
-    spread = (ordered.check @ directions).var(axis=0)
+    spread = np.mean((ordered.fluctuations("check") @ directions) ** 2, axis=0)
     if not spread[0] > 0:
         return None
     spread = spread + 1e-3 * spread.max()
     gaps = np.minimum.accumulate(spread)[:-1] / np.maximum.accumulate(spread[::-1])[::-1][1:]
-    directions = directions[:, : gaps.argmax() + 1]
+    clear = np.flatnonzero(gaps >= _CLEAR_GAP)
+    if not clear.size:
+        return None
+    # Stuck chains visit the states unevenly, which opens gaps among the true components.
+    directions = directions[:, : (clear[-1] if ordered.critical else gaps.argmax()) + 1]
     shift = (_mean(ordered) - _mean(other)) @ directions
-    if gaps.max() < _CLEAR_GAP or shift @ shift > 4 * spread[: shift.size].sum():
+    if shift @ shift > 4 * spread[: shift.size].sum() and not _swings_back(ordered, other):
         return None
     contrasts = _contrasts(ordered, other, directions)[0]
     # Order that the other phase has too belongs to another transition.
     is_new = contrasts > (contrasts[0] ** 0.4 if contrasts[0] > 2 * _SOME_CONTRAST else 0)
     return Recipe(side, shift.size, int(is_new.sum())), float(contrasts[0])
+
+
+def _swings_back(ordered: Phase, other: Phase) -> bool:
+    """Whether critical samples also order the opposite way, as they would not in a field."""
+    origin = _mean(other)
+    shift = _mean(ordered) - origin
+    opposite = [
+        (each.check - origin) @ shift < -_OPPOSITE * shift @ shift for each in ordered.critical
+    ]
+    return bool(opposite) and np.concatenate(opposite).mean() > _OFTEN
 
 
 def _shift(phases: tuple[Phase, Phase]) -> list[Recipe]:
@@ -165,15 +210,17 @@ def _shift(phases: tuple[Phase, Phase]) -> list[Recipe]:
 
 
 def _components(phase: Phase, count: int) -> Floats:
-    centred = phase.fit - phase.fit.mean(axis=0)
+    centred = phase.fluctuations("fit")
     return np.asarray(randomized_svd(centred, count, n_iter=4, random_state=0)[2].T)
 
 
 def _contrasts(ordered: Phase, other: Phase, directions: Floats) -> tuple[Floats, Floats]:
     """Ratios of the two phases' variances, largest first, and the mixtures that have them."""
-    wide, narrow = (
-        np.atleast_2d(np.cov((phase.check @ directions).T)) for phase in (ordered, other)
-    )
+    wide, narrow = ordered.fluctuations("check") @ directions, other.check @ directions
+    return _ratios(wide.T @ wide / len(wide), np.atleast_2d(np.cov(narrow.T)))
+
+
+def _ratios(wide: Floats, narrow: Floats) -> tuple[Floats, Floats]:
     floor = (1e-4 * np.trace(wide) + 1e-30) * np.eye(len(wide))
     ratios, mixtures = linalg.eigh(wide, narrow + floor)
     return ratios[::-1], mixtures[:, ::-1]

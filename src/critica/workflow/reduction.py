@@ -66,7 +66,7 @@ def reduce_source(
 
     with progress(f"Reducing size {size}"):
         jobs = [partial(each.embed, configurations, control, layout, seed) for each in reducers]
-        points = run_all(jobs)
+        points: list[tuple[Floats, Floats]] = run_all(jobs)
     phases, profile = find_phases(*points[0], reducers[0].linear, reducers[0].stacked)
 
     reduction = Reduction(

@@ -9,6 +9,7 @@ import xarray as xr
 from critica.contracts import Curves, Floats, Guidance
 from critica.errors import InputError
 from critica.results import Scaling
+from critica.statistics.pooling import pooled_controls
 from critica.statistics.resampling import Resampler
 from critica.statistics.thermodynamics import Quantity, available
 from critica.workflow.scaling.estimating import scale_curves
@@ -46,7 +47,9 @@ def measure_curves(
         )
         layout = source.layout(size)
         statistic = quantity.statistic(layout.sites if layout else size)
-        resampler = Resampler(control, chain, draw, *quantity.series(values, control))
+        series = quantity.series(values, control)
+        pooled = control if source.exact else pooled_controls(control, series[0])
+        resampler = Resampler(pooled, chain, draw, *series)
         value, replicas = resampler.bootstrap(statistic, seed=seed + size)
         # Equal samples leave only rounding noise in the replicas.
         error = replicas.std(axis=0)

@@ -1,6 +1,7 @@
 """The samples that stand for each phase of a segment, when an order parameter is learned."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from critica.workflow.sources.selection import spread
 _SAMPLES_PER_PHASE = 400
 _FEWEST_SAMPLES_PER_PHASE = 48
 _FEWEST_SAMPLES_PER_HALF = 3
+_FEWEST_CRITICAL = 4
 _MOST_NUMBERS_PER_PHASE = 2**24
 
 
@@ -33,10 +35,39 @@ def phase_examples(
     else:
         sides = [_stored_halves(segment, source, size, side, count) for side in (0, 1)]
     rows = [*sides[0], *sides[1]]
-    used = np.concatenate(rows)
-    parts = np.split(source.read(size, used), np.cumsum([len(half) for half in rows])[:-1])
-    low_fit, low_check, high_fit, high_check = run_all([partial(features, part) for part in parts])
-    return (Phase(low_fit, low_check), Phase(high_fit, high_check)), used
+    low_fit, low_check, high_fit, high_check = _features_of(source, size, rows, features)
+    return (Phase(low_fit, low_check), Phase(high_fit, high_check)), np.concatenate(rows)
+
+
+def with_critical_examples(
+    phases: tuple[Phase, Phase],
+    segment: Segment,
+    source: Source,
+    size: int,
+    features: Callable[[Array], Floats],
+) -> tuple[tuple[Phase, Phase], Integers]:
+    """Add samples from between the phases, where chains still move, and return their rows."""
+    count = 2 * len(phases[0].fit)
+    shares = [source.rows(size, value) for value in source.controls(size, segment.boundaries)[1:-1]]
+    shares = [rows[: len(rows) // 4] for rows in shares if len(rows) >= 4 * _FEWEST_CRITICAL]
+    shares = [shares[index] for index in spread(len(shares), count // _FEWEST_CRITICAL)]
+    shares = [rows[spread(len(rows), count // len(shares))] for rows in shares]
+    if not shares:
+        return phases, np.empty(0, int)
+    critical = tuple(
+        Phase(part[: len(part) // 2], part[len(part) // 2 :])
+        for part in _features_of(source, size, shares, features)
+    )
+    low, high = (replace(phase, critical=critical) for phase in phases)
+    return (low, high), np.concatenate(shares)
+
+
+def _features_of(
+    source: Source, size: int, rows: list[Integers], features: Callable[[Array], Floats]
+) -> list[Floats]:
+    configurations = source.read(size, np.concatenate(rows))
+    parts = np.split(configurations, np.cumsum([len(own) for own in rows])[:-1])
+    return run_all([partial(features, part) for part in parts])
 
 
 def _stored_halves(

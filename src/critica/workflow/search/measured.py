@@ -8,19 +8,23 @@ from scipy import ndimage
 from critica.contracts import Array, Curves, Floats, Integers
 from critica.results import Estimate, SizeEstimate
 from critica.statistics.autocorrelation import by_chain, integrated_time
+from critica.statistics.pooling import pooled_controls
 from critica.statistics.resampling import Resampler, Statistic
 from critica.statistics.rounding import barrier, steepest
 
-_FEWEST_SAMPLES = 4
 _FEWEST_POINTS = 9
 _WELL_SAMPLED_POINTS = 6
 _SAMPLES_FOR_A_SPREAD = 24
+_ERRATIC = 0.3
 _REPLICAS = 200
 _ROUNDING_REPLICAS = 40
 
 
 class Measured:
-    """``values`` holds |m| for each sample; ``control`` holds the distinct control values."""
+    """``values`` holds |m| for each sample; ``control`` holds the distinct control values.
+
+    ``components`` counts those of an m that breaks a symmetry, and is 0 for one of one sign.
+    """
 
     def __init__(
         self,
@@ -31,15 +35,19 @@ class Measured:
         draw: Integers,
         values: Floats,
         *,
-        breaks_symmetry: bool,
+        components: int,
         seed: int,
     ) -> None:
         self.size, self.sites = size, sites
-        self._breaks_symmetry, self._seed = breaks_symmetry, seed + size
-        control = _pool_sparse_values(control)
+        self.components, self._seed = components, seed + size
+        control = pooled_controls(control, values)
         self._samples, self._values = (control, chain, draw), values
         self._moments = Resampler(control, chain, draw, values, values**2, values**4)
         self.control, self.count = self._moments.control, self._moments.count
+
+    @property
+    def breaks_symmetry(self) -> bool:
+        return self.components > 0
 
     def mean(self) -> Curves:
         return self._curve("⟨|m|⟩", lambda m, m2, m4: m)
@@ -85,6 +93,22 @@ class Measured:
         if self.rounding is None or self.rounding.width is None:
             return float(self.control[[0, -1]].mean()), float(np.ptp(self.control) / 2)
         return self.rounding.pseudo_critical_point.value, self.rounding.width.value
+
+    def erratic_stretch(self) -> tuple[float, float] | None:
+        """The control values between which ⟨|m|⟩ turns back by much of its height, if it does."""
+        curve = self.mean()
+        control, value, error = (
+            x[self.informative] for x in (self.control, curve.value, curve.error)
+        )
+        rising = value * np.sign(value[-1] - value[0])
+        margin = 3 * np.nan_to_num(error, nan=np.inf)
+        highest = np.maximum.accumulate(rising - margin)
+        lowest = np.minimum.accumulate((rising + margin)[::-1])[::-1]
+        erratic = np.flatnonzero(highest - lowest > _ERRATIC * np.ptp(value))
+        if not erratic.size:
+            return None
+        ends = np.clip(erratic[[0, -1]] + [-1, 1], 0, control.size - 1)
+        return float(control[ends[0]]), float(control[ends[1]])
 
     def spacing(self, control: float) -> float:
         """The gap between the sampled values on either side of ``control``."""
@@ -134,20 +158,10 @@ class Measured:
         neighbours = 1 + 2 * int(_SAMPLES_FOR_A_SPREAD / 2 / np.median(self.count))
         spread = np.sqrt(ndimage.uniform_filter1d(variance, neighbours).clip(0))
         # The floor keeps a frozen phase, whose tiny spread is mostly noise, from looking steep.
-        floor = 0.2 * mean if self._breaks_symmetry else 0.1 * spread.max()
+        floor = 0.2 * mean if self.breaks_symmetry else 0.1 * spread.max()
         return steepest(self.control[known], mean, np.maximum(spread, floor) + 1e-12)
 
 
 def _well_sampled(counts: Integers) -> Array:
     """Values with far fewer samples than others add little, and have the least reliable errors."""
     return np.asarray(counts >= np.sort(counts)[-_WELL_SAMPLED_POINTS:][0] / 4)
-
-
-def _pool_sparse_values(control: Floats) -> Floats:
-    """Where samples hardly share control values, as in a slow sweep, pool neighbours."""
-    values, place, counts = np.unique(control, return_inverse=True, return_counts=True)
-    if np.median(counts) >= _FEWEST_SAMPLES:
-        return control
-    each = max(2 * _FEWEST_SAMPLES, control.size // 100)
-    pool = np.unique((counts.cumsum() - counts) // each, return_inverse=True)[1]
-    return np.asarray(np.bincount(pool, values * counts) / np.bincount(pool, counts))[pool[place]]

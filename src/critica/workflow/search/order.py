@@ -12,13 +12,14 @@ from critica.statistics.projection import (
     Phase,
     Projection,
     Recipe,
+    is_lopsided,
     magnitude,
     primary_count,
     project,
     recipes,
 )
 from critica.workflow.search.brackets import Brackets
-from critica.workflow.search.examples import phase_examples
+from critica.workflow.search.examples import phase_examples, with_critical_examples
 from critica.workflow.search.measured import Measured
 from critica.workflow.segment import Segment
 from critica.workflow.sources.base import Source
@@ -65,14 +66,13 @@ class SiteFeatures(Features):
     kind = "linear"
 
     def examples(self, size: int) -> tuple[tuple[Phase, Phase], Integers]:
-        layout = layout_at(self.source, size)
-        return phase_examples(
-            self.segment,
-            self.source,
-            size,
-            partial(_encoded, layout),
-            layout.sites * layout.channels,
-        )
+        layout, where = layout_at(self.source, size), (self.segment, self.source, size)
+        features = partial(_encoded, layout)
+        phases, used = phase_examples(*where, features, layout.sites * layout.channels)
+        if self.source.can_sample or not is_lopsided(phases):
+            return phases, used
+        phases, more = with_critical_examples(phases, *where, features)
+        return phases, np.union1d(used, more)
 
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
         phases, used = self.examples(size)
@@ -165,7 +165,7 @@ class OrderParameter:
                 samples["chain"].values[rows],
                 samples["draw"].values[rows],
                 magnitude(components, dimension),
-                breaks_symmetry=self.recipe.breaks_symmetry,
+                components=dimension if self.recipe.breaks_symmetry else 0,
                 seed=source.seed,
             )
             self._measured[size] = samples.sizes["sample"], measured

@@ -83,14 +83,17 @@ class Study:
         far = [end, end + (near[1] - end) / 4]
         inner = Segment(*sorted((min(ends), max(ends)) for ends in (near, far)))
         features = SiteFeatures(self.source, inner, size)
-        is_new = new_order(features.examples(size)[0], side, features.most_components())
+        outer = SiteFeatures(self.source, self.segment, size)
+        disordered = outer.examples(size)[0][1 - side]
+        is_new = new_order(features.examples(size)[0], side, features.most_components(), disordered)
         return inner if is_new else None
 
     def _candidates(self, reference: int) -> Iterator[OrderParameter]:
         """Linear where that is enough. The network's features are examined only if it is not."""
         linear = SiteFeatures(self.source, self.segment, reference).candidates()
         yield from linear
-        if self.brackets.iterations[reference].estimate is not None:
+        is_separable = self.brackets.iterations[reference].estimate is not None
+        if is_separable and self.verdict.phase != "ordered":
             network = NetworkFeatures(self.source, self.segment, reference, self.brackets)
             # A shift that a linear map sees gains nothing from a network.
             yield from (o for o in network.candidates() if o.recipe.breaks_symmetry or not linear)
@@ -140,7 +143,7 @@ class Study:
         """The seconds for the next round; 0 once the critical point and ν are sharp enough."""
         if verdict.transition is None or not verdict.is_confirmed:
             return _GROWTH * spent
-        nu, budget = verdict.transition.exponents.get("nu"), self.budget
+        nu, budget = verdict.nu, self.budget
         nu_excess = nu.error / nu.value / (_EXPONENT_SLACK * self.goal.precision) if nu else 0
         # Errors fall as work^(−1/2); aim a little past each goal, in steps of bounded growth.
         for_point, for_nu = (
@@ -159,5 +162,4 @@ class Study:
     def _judge(self, order: OrderParameter, sizes: Sequence[int]) -> Verdict:
         with progress("Scaling the order parameter"):
             measured = [order.at(size) for size in sizes]
-            source = self.source
-            return judge(measured, order.recipe.breaks_symmetry, source.control_name, source.seed)
+            return judge(measured, self.source.control_name, self.source.seed)

@@ -19,6 +19,9 @@ _SELF_AVERAGING = 1.0
 _TOO_SHARP_FOR_BKT = 0.45
 # At a BKT transition 1 − Q is 0.018. Far less than that can come of imperfect weights alone.
 _NOISE_OF_THE_WEIGHTS = 0.006
+_ORDERED_SIDE, _ORDERED_THROUGHOUT = 0.95, 0.96
+# Of Q's way from its Gaussian value to 1. It has gone 0.43 at the cubic Ising model's Tc.
+_DISORDERED_THROUGHOUT = 0.35
 _SHALLOW_VALLEY, _DEEP_VALLEY, _EMPTY_VALLEY = 0.4, 1.0, 2.2
 # The sampled control values miss the true extremum by about this much.
 _PEAK_SCATTER, _VALLEY_SCATTER = 0.02, 0.1
@@ -68,7 +71,8 @@ def stays_critical(sizes: Sequence[Measured], nu: Estimate | None) -> bool:
     There the cumulant ratios merge, and small corrections can make them seem to cross.
     """
     powers = _width_exponent(sizes, nu), narrowing(sizes[-4:])
-    if any(p.error < 0.08 * p.value and p.value > _TOO_SHARP_FOR_BKT for p in powers):
+    is_sharp = any(p.error < 0.08 * p.value and p.value > _TOO_SHARP_FOR_BKT for p in powers)
+    if is_sharp and min(p.value for p in powers) > 0.9 * _TOO_SHARP_FOR_BKT:
         return False
     large = sizes[-1]
     small = min(sizes[:-1], key=lambda each: abs(np.log(2.5 * each.size / large.size)))
@@ -83,6 +87,32 @@ def stays_critical(sizes: Sequence[Measured], nu: Estimate | None) -> bool:
     fall = np.median(smaller - np.log(near[ordered])) / np.log(large.sites / small.sites)
     is_slow = fall * max(2, _dimension(sizes)) < _SELF_AVERAGING
     return bool(is_slow and near[ordered].mean() > _NOISE_OF_THE_WEIGHTS)
+
+
+def only_phase(measured: Measured) -> Literal["ordered", "disordered"] | None:
+    """The phase that fills the whole range, if one does; m's fluctuations then mean nothing."""
+    if not measured.breaks_symmetry:
+        return None
+    ratio, gaussian = measured.cumulant_ratio(), measured.components / (measured.components + 2)
+    if ratio.value.min() > _ORDERED_THROUGHOUT:
+        return "ordered"
+    progress = (np.nanmax(ratio.value - 2 * ratio.error) - gaussian) / (1 - gaussian)
+    return "disordered" if progress < _DISORDERED_THROUGHOUT else None
+
+
+def has_long_range_order(sizes: Sequence[Measured]) -> bool:
+    """Whether, somewhere, m clearly fluctuates less at the largest size than at the smallest.
+
+    Without a transition a larger size is always the further from order.
+    """
+    small, large = sizes[0].cumulant_ratio(), sizes[-1].cumulant_ratio()
+    value, error = (
+        np.interp(sizes[0].control, sizes[-1].control, column, np.nan, np.nan)
+        for column in (large.value, large.error)
+    )
+    near, far = 1 - value, 1 - small.value
+    is_clear = (far > _NOISE_OF_THE_WEIGHTS) & (near < 0.7 * far) & (value > _ORDERED_SIDE)
+    return bool(np.any(is_clear & (far - near > 3 * np.hypot(error, small.error))))
 
 
 def _dimension(sizes: Sequence[Measured]) -> float:

@@ -14,7 +14,9 @@ from critica.results import Estimate, Scaling, Transition
 from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.trends import (
+    has_long_range_order,
     is_nearly_first_order,
+    only_phase,
     order_of_transition,
     stays_critical,
     susceptibility_growth,
@@ -25,35 +27,51 @@ FEWEST_SIZES = 3
 _WINDOW_WIDTHS = 2.5
 # The variance grows as N^(γ/dν), with a power of 1/2 or more; at a smooth change it is 0.
 _DIVERGING = 0.25
-_ORDERED_RATIO = 0.96
+# A logarithm, as in the specific heat of the square Ising model, looks like this power or more.
+_CREEPING_UP = 0.08
+_FARTHEST_WIDTHS = 4
 _CRITICAL_PHASE = (
     "The order parameter goes on fluctuating on the ordered side, as below a BKT transition, which "
     "has no finite ν. No exponent is given, and the error allows for a logarithmic drift."
 )
+_NO_DIVERGENCE = "The variance per site does not diverge with size."
+_UNSETTLED = "The curves do not settle whether the change sharpens into a transition."
 _ORDER_UNKNOWN = (
-    "These sizes cannot tell a continuous transition from a weakly first-order one, so the "
-    "exponents are effective ones, which may drift at larger sizes."
+    "These sizes cannot tell a continuous transition from a weakly first-order one. Exponents "
+    "would go on drifting at larger sizes, so none is given."
+)
+_STUCK = (
+    "The order parameter jumps back and forth between neighbouring control values, as it does "
+    "when chains are stuck out of equilibrium. The error covers that whole stretch."
 )
 
 
 @dataclass
 class Verdict:
+    """``nu`` is the fitted one, even where it is only effective and so is not reported.
+
+    ``phase`` names the one phase that fills the whole range, if one does.
+    """
+
     transition: Transition | None = None
     scaling: Scaling | None = None
     warnings: list[str] = field(default_factory=list)
+    nu: Estimate | None = None
+    phase: str | None = None
 
     @property
     def is_confirmed(self) -> bool:
         return self.transition is not None and self.transition.status == "confirmed"
 
 
-def judge(
-    sizes: Sequence[Measured], breaks_symmetry: bool, control_name: str, seed: int
-) -> Verdict:
+def judge(sizes: Sequence[Measured], control_name: str, seed: int) -> Verdict:
     """``sizes`` are in rising order."""
-    if breaks_symmetry and sizes[-1].cumulant_ratio().value.min() > _ORDERED_RATIO:
-        # m has no disordered phase to take its origin from, so its fluctuations mean nothing.
-        return Verdict(warnings=["The samples are ordered throughout the range."])
+    breaks_symmetry = sizes[-1].breaks_symmetry
+    if phase := only_phase(sizes[-1]):
+        return Verdict(warnings=[f"The samples are {phase} throughout the range."], phase=phase)
+    if stretch := sizes[-1].erratic_stretch():
+        point = Estimate(value=np.mean(stretch), error=np.ptp(stretch) / 2)
+        return Verdict(Transition(status="candidate", critical_point=point), None, [_STUCK])
     if len(sizes) == 1:
         return _from_largest(sizes, "One size cannot confirm a transition, or find its limit.")
     statistic = Measured.cumulant_ratio if breaks_symmetry else Measured.susceptibility
@@ -64,37 +82,55 @@ def judge(
     scaling = scale_curves(curves, guidance=guidance)
     growth = susceptibility_growth(sizes[-3:])
     diverges = growth.value - 3 * growth.error > _DIVERGING
-    no_sign = growth.value < 2 * growth.error and not scaling.transitions
-    if no_sign or growth.value + 2 * growth.error < _DIVERGING:
-        return Verdict(None, scaling, ["The variance per site does not diverge with size."])
-    if not scaling.transitions:
-        if len(sizes) < FEWEST_SIZES or not _is_resolved(sizes[-1]):
-            doubt = "The curves do not settle whether the change sharpens into a transition."
-            return Verdict(_from_largest(sizes, doubt).transition, scaling, [doubt])
-        return Verdict(None, scaling, scaling.warnings)
+    if not scaling.transitions or growth.value + 2 * growth.error < _DIVERGING:
+        return _without_a_fit(sizes, growth, scaling)
 
     transition, warnings = scaling.transitions[0].model_copy(deep=True), list(scaling.warnings)
-    transition.sizes = [each.rounding for each in sizes if each.rounding]
     transition.exponents.pop("kappa", None)
     point, nu = transition.critical_point, transition.exponents.get("nu")
+    peak, width = sizes[-1].peak
     if breaks_symmetry and stays_critical(sizes, nu):
         # Such a point drifts as 1/ln² L, so the limit may lie some widths further on.
-        point.error = float(np.hypot(point.error, 1.5 * sizes[-1].peak[1]))
-        transition.status, transition.exponents = "candidate", {}
+        point.error = float(np.hypot(point.error, 1.5 * width))
+        transition.status = "candidate"
         warnings.append(_CRITICAL_PHASE)
+    elif abs(point.value - peak) > _FARTHEST_WIDTHS * width + sizes[-1].spacing(peak):
+        return _from_largest(sizes, _UNSETTLED, scaling)
     if transition.status == "confirmed" and not diverges:
         transition.status = "candidate"
         warnings.append("The data are too few to show that the variance per site diverges.")
-    if transition.status == "confirmed":
-        transition.order = order_of_transition(sizes, nu)
-        if transition.order == "first":
-            # Fitted exponents would only measure how far the sizes are from 1/ν = d.
-            transition.exponents, warnings = {}, []
-        elif transition.order is None:
-            warnings += [_ORDER_UNKNOWN] if transition.exponents else []
-            if breaks_symmetry and is_nearly_first_order(sizes, nu):
-                transition.critical_point = _with_amplitude(point, sizes, seed)
-    return Verdict(transition, scaling, warnings)
+    transition.sizes = [each.rounding for each in sizes if each.rounding]
+    if transition.status == "candidate":
+        # What is in doubt is scaling itself, so its fit is no surer than the largest size alone.
+        transition.exponents = {}
+        point.error = max(point.error, min(abs(point.value - peak), width) / 2)
+        return Verdict(transition, scaling, warnings)
+
+    transition.order = order_of_transition(sizes, nu)
+    if transition.order == "first":
+        # Fitted exponents would only measure how far the sizes are from 1/ν = d.
+        transition.exponents, warnings = {}, []
+    elif transition.order is None and is_nearly_first_order(sizes, nu):
+        transition.exponents = {}
+        warnings.append(_ORDER_UNKNOWN)
+        if breaks_symmetry:
+            transition.critical_point = _with_amplitude(point, sizes, seed)
+    return Verdict(transition, scaling, warnings, nu)
+
+
+def _without_a_fit(sizes: Sequence[Measured], growth: Estimate, scaling: Scaling) -> Verdict:
+    """Scaling shows no transition. That is an answer only if the data could have shown one."""
+    is_resolved = _is_resolved(sizes[-1])
+    levels_off = growth.value + 2 * growth.error < _DIVERGING
+    no_sign = levels_off or growth.value < 2 * growth.error
+    if sizes[-1].breaks_symmetry:
+        in_doubt = not is_resolved or (has_long_range_order(sizes) and not levels_off)
+    else:
+        latest = susceptibility_growth(sizes[-2:])
+        in_doubt = growth.value > 3 * growth.error and latest.value - latest.error > _CREEPING_UP
+    if in_doubt or ((len(sizes) < FEWEST_SIZES or not is_resolved) and not no_sign):
+        return _from_largest(sizes, _UNSETTLED, scaling)
+    return Verdict(None, scaling, [_NO_DIVERGENCE] if no_sign else scaling.warnings)
 
 
 def _with_amplitude(point: Estimate, sizes: Sequence[Measured], seed: int) -> Estimate:
@@ -112,7 +148,7 @@ def _with_amplitude(point: Estimate, sizes: Sequence[Measured], seed: int) -> Es
     return Estimate(value=centre, error=np.sqrt(errors.min() ** 2 + spread))
 
 
-def _from_largest(sizes: Sequence[Measured], doubt: str) -> Verdict:
+def _from_largest(sizes: Sequence[Measured], doubt: str, scaling: Scaling | None = None) -> Verdict:
     """The largest size's point. The limit lies about one width from it."""
     largest = sizes[-1]
     if largest.rounding is None:
@@ -126,7 +162,7 @@ def _from_largest(sizes: Sequence[Measured], doubt: str) -> Verdict:
         critical_point=Estimate(value=point, error=error),
         sizes=[each.rounding for each in sizes if each.rounding],
     )
-    return Verdict(transition, None, [doubt])
+    return Verdict(transition, scaling, [doubt])
 
 
 def _is_resolved(measured: Measured) -> bool:
