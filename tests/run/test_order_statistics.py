@@ -44,8 +44,10 @@ def test_order_that_both_phases_share_is_left_out():
     assert recipes(phases, 10) == [Recipe(0, 2, 1)]
     weights = project(phases, Recipe(0, 2, 1)).weights[:, 0]
     assert abs(shared @ weights) < 0.05 * abs(new @ weights)
-    assert new_order(phases, 0, 10)
-    assert not new_order((phase(rng, [shared]), phases[1]), 0, 10)
+    assert new_order(phases, 0, 10, phase(rng))
+    assert not new_order((phase(rng, [shared]), phases[1]), 0, 10, phase(rng))
+    stuck = Phase(*(half + shared for half in (phase(rng).fit, phase(rng).check)))
+    assert not new_order((phase(rng, [shared]), stuck), 0, 10, phase(rng))
 
 
 def test_order_of_one_sign_is_a_shift_and_noise_is_nothing():

@@ -78,6 +78,42 @@ def test_a_handful_of_samples_is_refused(ising):
         found(handful)
 
 
+def assert_covers(transitions, truth):
+    (transition,) = transitions
+    point = transition.critical_point
+    assert abs(point.value - truth) < 3 * point.error < 0.2 * truth
+
+
+def test_a_slow_sweep_with_few_samples_at_each_value_is_pooled():
+    grid = np.linspace(1.5, 3.2, 500)
+    sweep = critica.sample("ising", sizes=(9, 13, 19), control=grid, chains=2, draws=2, seed=1)
+    assert_covers(found(sweep), ISING)
+    point = critica.scale(sweep).transitions[0].critical_point
+    assert abs(point.value - ISING) < 3 * point.error
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_chains_stuck_in_their_ordered_states_still_give_the_transition(seed):
+    three = disguises.stuck("potts", (8, 12, 24), np.linspace(0.8, 1.25, 25), q=3, seed=seed)
+    assert_covers(found(three), 1 / math.log(1 + 3**0.5))
+
+
+def test_a_grid_that_leaps_over_the_transition_claims_no_more_than_its_spacing():
+    coarse = disguises.stored("potts", (8, 16, 20), np.linspace(0.677, 0.906, 8), q=8, samples=800)
+    for transitions in (found(coarse), critica.scale(coarse).transitions):
+        assert_covers(transitions, 1 / math.log(1 + 8**0.5))
+        assert not transitions[0].exponents
+
+
+def test_the_energy_alone_gives_a_candidate_and_not_a_denial(ising):
+    assert_covers(found(disguises.bonds(ising)), ISING)
+
+
+def test_a_small_size_just_above_the_transition_does_not_make_one():
+    hot = disguises.stored("potts", (6, 18, 24), np.linspace(1.05, 1.6, 20), q=3, samples=800)
+    assert found(hot) == []
+
+
 def test_a_smooth_change_is_no_transition(ising):
     rng = np.random.default_rng(0)
     chain = disguises.stored("ising", (16, 32, 64), np.linspace(0.2, 2, 25), lattice="chain")

@@ -37,6 +37,22 @@ def renamed(ensemble, rng):
     return rebuilt(ensemble, rng.permutation(largest + 1).take)
 
 
+def stuck(model, sizes, control, *, seed=0, **parameters):
+    """One Metropolis chain at each control value, which cannot leave its ordered state."""
+    chain = {"chains": 1, "draws": 300, "sweeps": 100, "warmup": 10_000, "algorithm": "metropolis"}
+    ensemble = critica.sample(
+        model, parameters=parameters, sizes=sizes, control=control, seed=seed, **chain
+    )
+    return rebuilt(ensemble, np.asarray)
+
+
+def bonds(ensemble):
+    """Whether each spin equals its neighbour: the energy, with the order thrown away."""
+    return rebuilt(
+        ensemble, lambda spins: np.stack([spins == np.roll(spins, 1, a) for a in (1, 2)], axis=-1)
+    )
+
+
 def mattis_glass(ensemble, rng):
     """The states are renamed differently at every site."""
 

@@ -86,7 +86,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     is_noisy = np.median([each.noise for each in spaced(smooths)]) > NOISY
     if not doubts and (significance < separation.CONVINCING or is_noisy):
         doubts.append(separation.WEAK)
-    exponents = {} if is_noisy else verdict.exponents
+    exponents = {} if is_noisy or separation.WEAK in doubts else verdict.exponents
     if is_noisy or _BKT in doubts:
         verdict = _near_the_largest(verdict, smooths[-1])
     assert verdict.point is not None
@@ -126,8 +126,8 @@ def _fit(
     level = crosses and np.ptp(heights) < 0.02 * max(heights)
     if odds > (4 if crosses else 8):
         return _fit(smooths, held | {"kappa": 0.0}, start, crossed)
-    if level or (crosses and fit.is_poor):
-        # A fit this poor says nothing of κ, and the crossing speaks for 0.
+    if (level and (odds > 0.05 or fit.kappa.error > 0.1)) or (crosses and fit.is_poor):
+        # A fit this vague or poor says nothing of κ, and the crossing speaks for 0.
         plain = _fit(smooths, held | {"kappa": 0.0}, start, crossed)
         return plain if plain.excess < 3 * max(fit.excess, 1) else fit
     return fit

@@ -19,7 +19,7 @@ _SELF_AVERAGING = 1.0
 _TOO_SHARP_FOR_BKT = 0.45
 # At a BKT transition 1 − Q is 0.018. Far less than that can come of imperfect weights alone.
 _NOISE_OF_THE_WEIGHTS = 0.006
-_ORDERED_SIDE, _ORDERED_THROUGHOUT = 0.95, 0.96
+_ORDERED_SIDE, _ORDERED_THROUGHOUT = 0.93, 0.96
 # Of Q's way from its Gaussian value to 1. It has gone 0.43 at the cubic Ising model's Tc.
 _DISORDERED_THROUGHOUT = 0.35
 _SHALLOW_VALLEY, _DEEP_VALLEY, _EMPTY_VALLEY = 0.4, 1.0, 2.2
@@ -100,19 +100,20 @@ def only_phase(measured: Measured) -> Literal["ordered", "disordered"] | None:
     return "disordered" if progress < _DISORDERED_THROUGHOUT else None
 
 
-def has_long_range_order(sizes: Sequence[Measured]) -> bool:
-    """Whether, somewhere, m clearly fluctuates less at the largest size than at the smallest.
+def is_crossover(sizes: Sequence[Measured]) -> bool:
+    """Whether the largest size is clearly further from order than the smallest, and never nearer.
 
-    Without a transition a larger size is always the further from order.
+    That is judged where the smallest is all but ordered. Below a transition it is the reverse.
     """
     small, large = sizes[0].cumulant_ratio(), sizes[-1].cumulant_ratio()
     value, error = (
         np.interp(sizes[0].control, sizes[-1].control, column, np.nan, np.nan)
         for column in (large.value, large.error)
     )
-    near, far = 1 - value, 1 - small.value
-    is_clear = (far > _NOISE_OF_THE_WEIGHTS) & (near < 0.7 * far) & (value > _ORDERED_SIDE)
-    return bool(np.any(is_clear & (far - near > 3 * np.hypot(error, small.error))))
+    lead = (value - small.value) / (np.hypot(error, small.error) + 1e-12)
+    beyond_noise = np.minimum(value, small.value) < 1 - _NOISE_OF_THE_WEIGHTS
+    lead = lead[beyond_noise & (np.maximum(value, small.value) > _ORDERED_SIDE)]
+    return bool(np.any(lead < -3) and not np.any(lead > 3))
 
 
 def _dimension(sizes: Sequence[Measured]) -> float:

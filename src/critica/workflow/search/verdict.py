@@ -14,7 +14,7 @@ from critica.results import Estimate, Scaling, Transition
 from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.trends import (
-    has_long_range_order,
+    is_crossover,
     is_nearly_first_order,
     only_phase,
     order_of_transition,
@@ -82,7 +82,7 @@ def judge(sizes: Sequence[Measured], control_name: str, seed: int) -> Verdict:
     scaling = scale_curves(curves, guidance=guidance)
     growth = susceptibility_growth(sizes[-3:])
     diverges = growth.value - 3 * growth.error > _DIVERGING
-    if not scaling.transitions or growth.value + 2 * growth.error < _DIVERGING:
+    if not scaling.transitions or _levels_off(growth):
         return _without_a_fit(sizes, growth, scaling)
 
     transition, warnings = scaling.transitions[0].model_copy(deep=True), list(scaling.warnings)
@@ -121,13 +121,12 @@ def judge(sizes: Sequence[Measured], control_name: str, seed: int) -> Verdict:
 def _without_a_fit(sizes: Sequence[Measured], growth: Estimate, scaling: Scaling) -> Verdict:
     """Scaling shows no transition. That is an answer only if the data could have shown one."""
     is_resolved = _is_resolved(sizes[-1])
-    levels_off = growth.value + 2 * growth.error < _DIVERGING
-    no_sign = levels_off or growth.value < 2 * growth.error
+    no_sign = growth.value < 2 * growth.error or _levels_off(growth)
     if sizes[-1].breaks_symmetry:
-        in_doubt = not is_resolved or (has_long_range_order(sizes) and not levels_off)
+        in_doubt = not (is_resolved and is_crossover(sizes))
     else:
         latest = susceptibility_growth(sizes[-2:])
-        in_doubt = growth.value > 3 * growth.error and latest.value - latest.error > _CREEPING_UP
+        in_doubt = growth.value > 2 * growth.error and latest.value > _CREEPING_UP
     if in_doubt or ((len(sizes) < FEWEST_SIZES or not is_resolved) and not no_sign):
         return _from_largest(sizes, _UNSETTLED, scaling)
     return Verdict(None, scaling, [_NO_DIVERGENCE] if no_sign else scaling.warnings)
@@ -163,6 +162,10 @@ def _from_largest(sizes: Sequence[Measured], doubt: str, scaling: Scaling | None
         sizes=[each.rounding for each in sizes if each.rounding],
     )
     return Verdict(transition, scaling, [doubt])
+
+
+def _levels_off(growth: Estimate) -> bool:
+    return growth.value + 2 * growth.error < _DIVERGING
 
 
 def _is_resolved(measured: Measured) -> bool:
