@@ -10,6 +10,10 @@ nox.options.reuse_existing_virtualenvs = True
 
 ROOT = Path(__file__).parent.resolve()
 EXAMPLES = sorted(str(path.parent) for path in ROOT.glob("plugins/examples/*/pyproject.toml"))
+VALIDATIONS = (
+    *("transitions", "untuned", "perceptron", "scaling", "outside_data", "spins"),
+    *("large", "durability", "conformance", "iteration"),
+)
 
 
 @nox.session
@@ -46,9 +50,8 @@ def installs(session):
 def validate(session):
     """Every script of validation/, whatever the others come to. This takes over an hour."""
     session.install("-e", ".[test]", *EXAMPLES)
-    scripts = [path for path in sorted(ROOT.glob("validation/*.py")) if _is_script(path)]
     missed = []
-    for script in scripts:
+    for script in (ROOT / "validation" / f"{name}.py" for name in VALIDATIONS):
         try:
             session.run("python", str(script), *session.posargs, stdout=sys.stdout)
         except nox.command.CommandFailed:
@@ -62,7 +65,3 @@ def benchmarks(session):
     session.install("-e", ".", "mcising")
     for script in sorted(ROOT.glob("benchmarks/*.py")):
         session.run("python", str(script))
-
-
-def _is_script(path):
-    return ".finish()" in path.read_text()

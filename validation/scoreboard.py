@@ -4,6 +4,12 @@ import sys
 from pathlib import Path
 
 
+def option(name, default):
+    """The value of ``--name=value`` on the command line."""
+    given = dict(word[2:].split("=") for word in sys.argv[1:] if word.startswith("--"))
+    return type(default)(given.get(name, default))
+
+
 def data_directory() -> Path | None:
     """The folder of outside data, if one was given as the first argument."""
     given = [word for word in sys.argv[1:] if not word.startswith("-")]

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scoreboard import Scoreboard, data_directory
+from scoreboard import Scoreboard, data_directory, option
 
 import critica
 from critica_plugins.spins import Clock, Ising, Potts
@@ -18,8 +18,7 @@ from critica_plugins.spins import Clock, Ising, Potts
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import disguises
 
-OPTIONS = dict(word[2:].split("=") for word in sys.argv[1:] if word.startswith("--"))
-SEED = int(OPTIONS.get("seed", 0))
+SEED = option("seed", 0)
 ISING = 2 / math.log(1 + math.sqrt(2))
 SIZES = (12, 16, 24, 32)
 board = Scoreboard()
@@ -168,7 +167,7 @@ def coverage():
     """Small cases over seeds and ranges: how often is the truth within two error bars?"""
     rng = np.random.default_rng(SEED)
     pulls, moves = [], []
-    for trial in range(int(OPTIONS.get("trials", 40))):
+    for trial in range(option("trials", 40)):
         q = (2, 3, 2, 3, 4, 7)[trial % 6]
         reach = 0.45 / math.sqrt(q)
         grid = (
@@ -195,7 +194,7 @@ GROUPS = [stores, outside, nothing, one_size, models, lattices, precise, coverag
 
 if __name__ == "__main__":
     for group in GROUPS:
-        if group.__name__ in OPTIONS.get("only", group.__name__).split(","):
+        if group.__name__ in option("only", group.__name__).split(","):
             group()
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     board.check("Peak memory, over all these runs", "2 GB", f"{gigabytes:.2f} GB", gigabytes < 2)

@@ -126,6 +126,13 @@ def test_a_model_that_cannot_resume_never_repeats_a_block(small_pieces):
     assert len(np.unique(rows, axis=0)) == 24
 
 
+def test_an_edited_model_of_an_imported_module_is_another_too(tmp_path, monkeypatch):
+    sample(tmp_path / "s", Coins)
+    monkeypatch.setattr(Coins, "bias", 0.5, raising=False)
+    with pytest.raises(StoreError, match="its code changed"):
+        sample(tmp_path / "s", Coins)
+
+
 def test_an_edited_model_is_another_model(tmp_path):
     file, source = tmp_path / "model.py", Path(coins.__file__).read_text()
     file.write_text(source.replace("< control", "< control * BIAS") + "BIAS = 1.0\n")

@@ -124,6 +124,12 @@ def test_a_smooth_change_is_no_transition(ising):
     assert found(ising, range=(1.6, 2.1)) == []
 
 
+def test_a_frustrated_model_is_searched_with_the_network_and_shows_nothing():
+    parameters = {"coupling": -1, "lattice": "triangular"}
+    transitions = found("ising", parameters=parameters, sizes=(6, 12, 18), budget=1)
+    assert all(each.status == "candidate" for each in transitions)
+
+
 def test_a_bkt_transition_is_never_confirmed():
     clock = disguises.stored("clock", (8, 16, 32), np.linspace(0.75, 1.5, 26), q=6, samples=1200)
     assert all((each.status, each.exponents) == ("candidate", {}) for each in found(clock))

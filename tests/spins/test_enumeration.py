@@ -71,7 +71,7 @@ def test_odd_honeycomb():
 def test_multicanonical_draws_are_canonical_under_any_weights(monkeypatch):
     weights = Weights(np.array([0, 3, 1, 4, 0.5]), lowest=-2.1, step=0.3, gain=0.0)
     monkeypatch.setattr(
-        MulticanonicalChains, "learn", classmethod(lambda cls, chains, *_: cls(chains, weights))
+        MulticanonicalChains, "learn", classmethod(lambda cls, chains, *_: cls(chains, weights, 60))
     )
     check_enumeration(Potts(), size=3, algorithm="multicanonical")
 

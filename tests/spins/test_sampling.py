@@ -153,6 +153,13 @@ def test_domain_walls_of_many_states_are_waited_out(q, size, temperature):
         assert draws.observables["energy"].mean() == pytest.approx(-2, abs=0.005)
 
 
+def test_domain_walls_of_an_antiferromagnet_are_not_taken_for_a_phase():
+    model = Potts(coupling=-1, lattice="triangular")
+    for seed in range(6):
+        draws = model.sample(request(24, 0.3, seed=seed, patience=3))
+        assert draws.observables["order_parameter"].mean() > 0.99
+
+
 def test_weights_that_trap_a_chain_end_in_an_error_and_not_a_hang():
     rng, hot = np.random.default_rng(0), np.ones(2, bool)
     chains = Chains(Potts().hamiltonian(), 8, 1.0, "hybrid", hot, rng)

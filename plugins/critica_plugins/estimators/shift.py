@@ -33,7 +33,7 @@ _NO_NARROWING = "The curves do not narrow with size, so they show no transition.
 _NO_LIMIT = "The pseudo-critical points approach no limit inside the range."
 _LOGARITHMIC = (
     "A logarithmic drift, as at a BKT transition or a crossover, fits as well as a power law. "
-    "The exponents are in doubt, and the error of the critical point covers both."
+    "No exponent is given, and the error of the critical point covers both."
 )
 _POOR = "The pseudo-critical points do not follow a power law within their errors."
 
@@ -197,7 +197,7 @@ def _extrapolate(
     transition = Transition(
         status="candidate" if warnings else "confirmed",
         critical_point=point,
-        exponents=exponents,
+        exponents={} if {_LOGARITHMIC, _POOR} & {*warnings} else exponents,
         sizes=sizes,
     )
     return Scaling(transitions=[transition], warnings=warnings, quality=limit.quality)

@@ -12,6 +12,8 @@ from critica_plugins.spins.model import SpinModel
 
 # Monte Carlo values of J/Tc for the Potts model on the cubic lattice.
 _CUBIC_COUPLINGS = {2: 2 / 4.511523, 3: 0.550565}
+_MANY_STATES = {2: 16, 3: 5}
+_SMALL_SIZES = {2: (6, 8, 10, 12, 16, 20, 24, 32, 48), 3: (3, 4, 5, 6, 8, 10, 12, 16)}
 
 
 def _potts_critical_point(q: int, lattice: LatticeName, coupling: float) -> float | None:
@@ -42,6 +44,13 @@ class Potts(SpinModel):
 
     def site_energy(self) -> Floats:
         return np.where(np.arange(self.q) == 0, -self.field, 0.0)
+
+    def suggested_sizes(self) -> tuple[int, ...]:
+        # With many states the barrier between the phases soon grows too high for any sampler.
+        dimensions = self.hamiltonian().lattice.dimensions
+        if self.coupling > 0 and self.q >= _MANY_STATES.get(dimensions, math.inf):
+            return _SMALL_SIZES[dimensions]
+        return super().suggested_sizes()
 
     def exact_critical_point(self) -> float | None:
         return None if self.field else _potts_critical_point(self.q, self.lattice, self.coupling)

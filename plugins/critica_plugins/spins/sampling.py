@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from critica import Diagnostics, Draws, Request
+from critica import Diagnostics, Draws, Floats, Request
 from critica_plugins.spins.algorithms import HYBRID, MULTICANONICAL, TEMPERING
 from critica_plugins.spins.chains import Chains, Series
 from critica_plugins.spins.equilibration import Mixing, judge, pilot
@@ -20,7 +20,7 @@ from critica_plugins.spins.tempering import TemperedChains
 _PATIENCE_SECONDS, _PATIENCE_SWEEPS = 60.0, 5000
 _MIXTURES = (HYBRID, TEMPERING, MULTICANONICAL)
 _COARSENING_SWEEPS = 150  # Until then a hot start differs without any barrier.
-_WALL_LIFETIMES = 30
+_WAITS_FOR_A_WALL = 100
 _MOST_SCOUTS = 8
 _TIMES_IN_A_WARMUP = 24
 
@@ -53,9 +53,8 @@ def _equilibrate(chains: Chains, request: Request) -> tuple[Chains, Mixing]:
     """Run until the chains agree. By default, also act on a barrier that keeps them apart."""
     patience = request.patience or max(_PATIENCE_SECONDS, _PATIENCE_SWEEPS * chains.sweep_cost)
     # Learning weights takes about as many sweeps as there are sites, so waiting is tried first.
-    # A domain wall lasts about q sweeps with no barrier at all: until two clusters agree.
-    walls = _WALL_LIFETIMES * chains.hamiltonian.q
-    born, wait = chains.age, max(300, walls, len(chains.grid.positions) // 2)
+    # Two domains take about q sweeps to agree on a state.
+    born, wait = chains.age, max(300, 30 * chains.hamiltonian.q, len(chains.grid.positions) // 2)
     may_switch = chains.algorithm == HYBRID and request.algorithm != HYBRID
     asked, coexisted, tested = request.algorithm == MULTICANONICAL, False, False
     for mixing, energies in pilot(chains):
@@ -66,7 +65,10 @@ def _equilibrate(chains: Chains, request: Request) -> tuple[Chains, Mixing]:
             if free_trapped(chains, *phases, most_sweeps=20 * wait):
                 return _equilibrate(chains, request)
             tested = True
-        if (age >= wait and stuck) or (may_switch and asked and (age >= wait or mixing.agreed)):
+        has_barrier = stuck and age >= wait * (
+            _WAITS_FOR_A_WALL if _is_wall(chains, energies) else 1
+        )
+        if has_barrier or (may_switch and asked and (age >= wait or mixing.agreed)):
             if crossing := MulticanonicalChains.learn(chains, energies, patience):
                 return _equilibrate(crossing, request)
             break
@@ -79,6 +81,12 @@ def _equilibrate(chains: Chains, request: Request) -> tuple[Chains, Mixing]:
         if chains.cost > patience:
             break
     raise chains.failure("chains that started hot and cold still disagree", patience)
+
+
+def _is_wall(chains: Chains, energies: Floats) -> bool:
+    """Whether two peaks lie only a few domain walls apart, which no weights help to heal."""
+    hamiltonian = chains.hamiltonian
+    return bool(np.ptp(energies) * chains.size < hamiltonian.largest_change)
 
 
 def _start(hamiltonian: Hamiltonian, request: Request) -> Run:

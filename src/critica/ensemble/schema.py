@@ -45,7 +45,7 @@ COORDINATE_NAMES = tuple(variable.name for variable in COORDINATES)
 class Description(Record):
     """The root attributes. ``complete`` is false while a job has samples still to write.
 
-    ``code`` is a hash of a model that came from a local file or a notebook.
+    ``code`` is a hash of any model that is not built in.
     """
 
     format_version: int = FORMAT_VERSION

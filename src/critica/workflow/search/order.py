@@ -27,6 +27,7 @@ from critica.workflow.sources.selection import layout_at
 
 _SPARE_COMPONENTS = 12
 _MOST_NETWORK_COMPONENTS = 12
+_FRESH_VALUES, _FRESH_SAMPLES = 16, 160
 _CACHED_SITES = 2**17
 
 
@@ -114,6 +115,10 @@ class NetworkFeatures(Features):
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
         teacher = self._teacher(size)
         phases, used = self.examples(teacher)
+        if size == teacher and self.source.can_sample:
+            # The network may have seen every sample so far, which leaves none to measure.
+            fresh = np.linspace(*self.segment.limits, _FRESH_VALUES + 2)[1:-1]
+            self.source.supply(size, fresh, _FRESH_SAMPLES)
         return project(phases, recipe, unmix=True), used if size == teacher else used[:0]
 
     def projector(self, size: int, weights: Floats) -> Callable[[Array], Floats]:

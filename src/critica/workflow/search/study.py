@@ -9,10 +9,11 @@ from critica.workflow.progress import progress
 from critica.workflow.search.brackets import Brackets
 from critica.workflow.search.budget import Budget
 from critica.workflow.search.goal import Goal
+from critica.workflow.search.judging import judge
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import NetworkFeatures, OrderParameter, SiteFeatures
 from critica.workflow.search.spending import Spender
-from critica.workflow.search.verdict import FEWEST_SIZES, Verdict, judge
+from critica.workflow.search.verdict import FEWEST_SIZES, Verdict
 from critica.workflow.segment import Segment
 from critica.workflow.sources.base import Source
 from critica.workflow.sources.model import ModelSource

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from critica.results import Estimate
 from critica.workflow.search.measured import Measured
 
+# The variance grows as N^(γ/dν), with a power of 1/2 or more; at a smooth change it is 0.
+_DIVERGING = 0.25
 # The width falls as N^(−1/dν). That power is 1 at first order and at most 3/4 at a continuous
 # transition short of a tricritical point; a weak first-order one creeps up through that value.
 _CREEPING, _SURELY_CONTINUOUS, _SURELY_FIRST = 0.62, 0.68, 0.80
@@ -150,3 +152,11 @@ def _slope(x: ArrayLike, y: ArrayLike, error: ArrayLike) -> Estimate:
         return Estimate(value=0, error=np.inf)
     line, covariance = np.polyfit(points[0], points[1], 1, w=1 / points[2], cov="unscaled")
     return Estimate(value=line[0], error=np.sqrt(covariance[0, 0]))
+
+
+def diverges(growth: Estimate) -> bool:
+    return growth.value - 3 * growth.error > _DIVERGING
+
+
+def levels_off(growth: Estimate) -> bool:
+    return growth.value + 2 * growth.error < _DIVERGING

@@ -1,49 +1,24 @@
-"""Decides from the order parameter at all sizes whether there is a transition, and of what order.
+"""What a study concludes, and the conclusions that need no fit."""
 
-Any smooth change sharpens with size, so that proves nothing. A transition is confirmed only
-where the variance per site diverges, and either the cumulants cross or the peak narrows.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from critica.contracts import Curves, Floats, Guidance
 from critica.results import Estimate, Scaling, Transition
-from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.trends import (
     is_crossover,
-    is_nearly_first_order,
-    only_phase,
-    order_of_transition,
-    stays_critical,
+    levels_off,
     susceptibility_growth,
 )
 
 FEWEST_SIZES = 3
 
-_WINDOW_WIDTHS = 2.5
-# The variance grows as N^(γ/dν), with a power of 1/2 or more; at a smooth change it is 0.
-_DIVERGING = 0.25
 # A logarithm, as in the specific heat of the square Ising model, looks like this power or more.
 _CREEPING_UP = 0.08
-_FARTHEST_WIDTHS = 4
-_CRITICAL_PHASE = (
-    "The order parameter goes on fluctuating on the ordered side, as below a BKT transition, which "
-    "has no finite ν. No exponent is given, and the error allows for a logarithmic drift."
-)
 _NO_DIVERGENCE = "The variance per site does not diverge with size."
-_UNSETTLED = "The curves do not settle whether the change sharpens into a transition."
-_ORDER_UNKNOWN = (
-    "These sizes cannot tell a continuous transition from a weakly first-order one. Exponents "
-    "would go on drifting at larger sizes, so none is given."
-)
-_STUCK = (
-    "The order parameter jumps back and forth between neighbouring control values, as it does "
-    "when chains are stuck out of equilibrium. The error covers that whole stretch."
-)
+UNSETTLED = "The curves do not settle whether the change sharpens into a transition."
 
 
 @dataclass
@@ -64,90 +39,21 @@ class Verdict:
         return self.transition is not None and self.transition.status == "confirmed"
 
 
-def judge(sizes: Sequence[Measured], control_name: str, seed: int) -> Verdict:
-    """``sizes`` are in rising order."""
-    breaks_symmetry = sizes[-1].breaks_symmetry
-    if phase := only_phase(sizes[-1]):
-        return Verdict(warnings=[f"The samples are {phase} throughout the range."], phase=phase)
-    if stretch := sizes[-1].erratic_stretch():
-        point = Estimate(value=np.mean(stretch), error=np.ptp(stretch) / 2)
-        return Verdict(Transition(status="candidate", critical_point=point), None, [_STUCK])
-    if len(sizes) == 1:
-        return _from_largest(sizes, "One size cannot confirm a transition, or find its limit.")
-    statistic = Measured.cumulant_ratio if breaks_symmetry else Measured.susceptibility
-    guidance = Guidance(fixed={"kappa": 0.0} if breaks_symmetry else {}, seed=seed)
-    curves = _joined(sizes, statistic, control_name)
-    if min(np.count_nonzero(curves.size == each.size) for each in sizes) < 4:
-        return _from_largest(sizes, "There are too few control values to scale the curves.")
-    scaling = scale_curves(curves, guidance=guidance)
-    growth = susceptibility_growth(sizes[-3:])
-    diverges = growth.value - 3 * growth.error > _DIVERGING
-    if not scaling.transitions or _levels_off(growth):
-        return _without_a_fit(sizes, growth, scaling)
-
-    transition, warnings = scaling.transitions[0].model_copy(deep=True), list(scaling.warnings)
-    transition.exponents.pop("kappa", None)
-    point, nu = transition.critical_point, transition.exponents.get("nu")
-    peak, width = sizes[-1].peak
-    if breaks_symmetry and stays_critical(sizes, nu):
-        # Such a point drifts as 1/ln² L, so the limit may lie some widths further on.
-        point.error = float(np.hypot(point.error, 1.5 * width))
-        transition.status = "candidate"
-        warnings.append(_CRITICAL_PHASE)
-    elif abs(point.value - peak) > _FARTHEST_WIDTHS * width + sizes[-1].spacing(peak):
-        return _from_largest(sizes, _UNSETTLED, scaling)
-    if transition.status == "confirmed" and not diverges:
-        transition.status = "candidate"
-        warnings.append("The data are too few to show that the variance per site diverges.")
-    transition.sizes = [each.rounding for each in sizes if each.rounding]
-    if transition.status == "candidate":
-        # What is in doubt is scaling itself, so its fit is no surer than the largest size alone.
-        transition.exponents = {}
-        point.error = max(point.error, min(abs(point.value - peak), width) / 2)
-        return Verdict(transition, scaling, warnings)
-
-    transition.order = order_of_transition(sizes, nu)
-    if transition.order == "first":
-        # Fitted exponents would only measure how far the sizes are from 1/ν = d.
-        transition.exponents, warnings = {}, []
-    elif transition.order is None and is_nearly_first_order(sizes, nu):
-        transition.exponents = {}
-        warnings.append(_ORDER_UNKNOWN)
-        if breaks_symmetry:
-            transition.critical_point = _with_amplitude(point, sizes, seed)
-    return Verdict(transition, scaling, warnings, nu)
-
-
-def _without_a_fit(sizes: Sequence[Measured], growth: Estimate, scaling: Scaling) -> Verdict:
+def without_a_fit(sizes: Sequence[Measured], growth: Estimate, scaling: Scaling) -> Verdict:
     """Scaling shows no transition. That is an answer only if the data could have shown one."""
-    is_resolved = _is_resolved(sizes[-1])
-    no_sign = growth.value < 2 * growth.error or _levels_off(growth)
+    is_resolved = not sizes[-1].unresolved(*sizes[-1].peak)
+    no_sign = growth.value < 2 * growth.error or levels_off(growth)
     if sizes[-1].breaks_symmetry:
         in_doubt = not (is_resolved and is_crossover(sizes))
     else:
         latest = susceptibility_growth(sizes[-2:])
         in_doubt = growth.value > 2 * growth.error and latest.value > _CREEPING_UP
     if in_doubt or ((len(sizes) < FEWEST_SIZES or not is_resolved) and not no_sign):
-        return _from_largest(sizes, _UNSETTLED, scaling)
+        return from_largest(sizes, UNSETTLED, scaling)
     return Verdict(None, scaling, [_NO_DIVERGENCE] if no_sign else scaling.warnings)
 
 
-def _with_amplitude(point: Estimate, sizes: Sequence[Measured], seed: int) -> Estimate:
-    """Average the cumulants' point with that of ⟨|m|⟩, and add their spread to the error.
-
-    Where the exponents may still drift, as at weak first order, no power law is exact. The two
-    then err to opposite sides, so their difference measures what neither fit can see.
-    """
-    found = scale_curves(_joined(sizes, Measured.mean, ""), guidance=Guidance(seed=seed))
-    points = [point, *(each.critical_point for each in found.transitions[:1])]
-    values, errors = np.array([(each.value, each.error) for each in points]).T
-    centre = np.average(values, weights=errors**-2)
-    spread = np.average((values - centre) ** 2, weights=errors**-2)
-    # They come from the same samples, so their mean is no surer than the better of them.
-    return Estimate(value=centre, error=np.sqrt(errors.min() ** 2 + spread))
-
-
-def _from_largest(sizes: Sequence[Measured], doubt: str, scaling: Scaling | None = None) -> Verdict:
+def from_largest(sizes: Sequence[Measured], doubt: str, scaling: Scaling | None = None) -> Verdict:
     """The largest size's point. The limit lies about one width from it."""
     largest = sizes[-1]
     if largest.rounding is None:
@@ -162,26 +68,3 @@ def _from_largest(sizes: Sequence[Measured], doubt: str, scaling: Scaling | None
         sizes=[each.rounding for each in sizes if each.rounding],
     )
     return Verdict(transition, scaling, [doubt])
-
-
-def _levels_off(growth: Estimate) -> bool:
-    return growth.value + 2 * growth.error < _DIVERGING
-
-
-def _is_resolved(measured: Measured) -> bool:
-    return not measured.unresolved(*measured.peak)
-
-
-def _joined(
-    sizes: Sequence[Measured], statistic: Callable[[Measured], Curves], control_name: str
-) -> Curves:
-    """One statistic at all sizes, each within a few of its own widths of its own peak."""
-    parts = [
-        (statistic(each), each.near(each.peak[0], _WINDOW_WIDTHS * each.peak[1])) for each in sizes
-    ]
-
-    def column(name: str) -> Floats:
-        return np.concatenate([getattr(curve, name)[..., rows] for curve, rows in parts], axis=-1)
-
-    columns = {name: column(name) for name in ("size", "control", "value", "error", "replicas")}
-    return Curves(**columns, name=parts[0][0].name, control_name=control_name)
