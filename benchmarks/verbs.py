@@ -1,8 +1,8 @@
 """Times every verb with every built-in plugin, by the command line and in Python.
 
-    python benchmarks/verbs.py [start] [sample] [store] [learn] [scale] [run] [main_job]
+    python benchmarks/verbs.py [start] [sample] [store] [learn] [scale] [run] [shapes] ...
 
-Each row is a small input and one at least ten times larger. The command is a fresh process, with
+Each case has a small input and one at least ten times larger. The command is a fresh process, with
 its peak memory; the Python call is in this process, after the command has filled the kernel cache.
 """
 
@@ -21,8 +21,9 @@ sys.path.append(str(Path(__file__).parents[1] / "validation"))
 import commands
 
 
-def row(label, words, call=None):
-    outcome = commands.critica(*shlex.split(words))
+def row(label, words, call=None, cores=None):
+    pin = cores and (lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores]))
+    outcome = commands.critica(*shlex.split(words), preexec_fn=pin)
     if outcome.status:
         raise RuntimeError(f"{words}: {outcome.stderr}")
     inside = ""
@@ -30,9 +31,8 @@ def row(label, words, call=None):
         began = time.perf_counter()
         call()
         inside = f"{time.perf_counter() - began:.2f} s"
-    print(
-        f"| {label} | {outcome.seconds:.2f} s | {outcome.peak_gb:.2f} GB | {inside} |", flush=True
-    )
+    times = f"{outcome.seconds:.2f} s | {outcome.cpu_seconds:.2f} s"
+    print(f"| {label} | {times} | {outcome.peak_gb:.2f} GB | {inside} |", flush=True)
     return outcome.seconds
 
 
@@ -138,16 +138,46 @@ def run():
         row(f"report, {label}", f"report {path}-run", lambda p=path: critica.report(f"{p}-run"))
 
 
-def main_job():
-    job = "run potts -p q=3 --seed 1"
-    two, one = (row(f"{job} --workers {n}", f"{job} --workers {n}") for n in (2, 1))
-    print(f"Two workers against one: {one / two:.2f}×")
+def shapes():
+    """Three dimensions, a slow sweep and a few long chains, each at ten times the samples too."""
+    designs = {
+        "cubic": ("ising -p lattice=cubic --sizes 5,7,11,15 --control 4:5:13 --draws {}", 100),
+        "sweep": ("ising --sizes 9,13,19 --control 1.5:3.2:{} --chains 2 --draws 2", 100),
+        "long": ("potts -p q=6 --sizes 7,9,13 --control 0.74:0.92:7 --draws {}", 1000),
+    }
+    for name, (words, fewest) in designs.items():
+        for count in (fewest, 10 * fewest):
+            path = f"{name}-{count}"
+            row(f"sample {path}", f"sample {words.format(count)} --seed 1 -o {path}")
+            for verb in ("info", "scale", "run --seed 1"):
+                row(f"{verb} {path}", f"{verb} {path}")
 
+
+def default_classifier():
+    jobs = [f"iterate potts -p q=3 --size 24 --seed {seed}" for seed in (1, 2, 3)]
+    pooled, cnn = np.sum(
+        [[row(f"{job} {c}", f"{job} --classifier {c}") for c in ("pooled", "cnn")] for job in jobs],
+        axis=0,
+    )
+    print(f"pooled against cnn, as commands: {cnn / pooled:.2f}× (target 5)")
+
+
+def two_cores():
+    grid = "--sizes 45,81 --control 0.97:1.02:10 --draws 2500"
+    for job, target in ((f"sample potts -p q=3 {grid}", 1.8), ("run potts -p q=3", 1.5)):
+        verb = job.split()[0]
+        two, one = (
+            row(f"{job}, {n} cores", f"{job} --seed 1 -o {verb}-{n}", cores=n) for n in (2, 1)
+        )
+        print(f"{verb}, two cores against one: {one / two:.2f}× (target {target})")
+
+
+GROUPS = (start, sample, store, learn, scale, run, shapes, default_classifier, two_cores)
 
 if __name__ == "__main__":
-    print("| Case | Command | Peak memory | Python |\n|---|---|---|---|")
+    print("| Case | Command | CPU | Peak memory | Python |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for group in (start, sample, store, learn, scale, run, main_job):
+        for group in GROUPS:
             if group.__name__ in (sys.argv[1:] or [group.__name__]):
                 group()

@@ -7,7 +7,7 @@ import pytest
 
 import critica
 from critica import testing
-from critica_plugins.classifiers.networks import BLSTM, CNN, ResNet
+from critica_plugins.classifiers.architectures import BLSTM, CNN, ResNet
 from support.coins import Coins
 
 # validation/conformance.py checks these with their defaults, and umap, which compiles for a minute.

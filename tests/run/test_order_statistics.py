@@ -4,15 +4,8 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from critica.statistics.projection import (
-    Phase,
-    Recipe,
-    magnitude,
-    new_order,
-    primary_count,
-    project,
-    recipes,
-)
+from critica.statistics.magnitude import magnitude, primary_count
+from critica.statistics.projection import Phase, Recipe, new_order, project, recipes
 from critica.statistics.rounding import barrier, steepest
 
 WIDTH = 200

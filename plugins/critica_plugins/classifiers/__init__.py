@@ -2,7 +2,7 @@
 
 from critica import Classifier, hookimpl
 from critica_plugins.classifiers.adapter import Sklearn
-from critica_plugins.classifiers.networks import BLSTM, CNN, ResNet
+from critica_plugins.classifiers.architectures import BLSTM, CNN, ResNet
 from critica_plugins.classifiers.pooled import Pooled
 
 

@@ -18,6 +18,10 @@ class Column:
     name: str
     values: Floats
 
+    @property
+    def varies(self) -> bool:
+        return len(np.unique(self.values)) > 1
+
 
 @dataclass(frozen=True)
 class Table:

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from critica.ensemble.readers import names
+from critica.ensemble.readers.control_column import split_control_column
 from critica.ensemble.readers.fields import Field, field_of
 from critica.ensemble.readers.formats import file_fields, object_fields
-from critica.ensemble.readers.labelling import Labelled, label, split_control_column
+from critica.ensemble.readers.labelling import Labelled, label
 from critica.ensemble.readers.options import Options
 from critica.ensemble.readers.paths import File
 from critica.ensemble.readers.samples import Samples

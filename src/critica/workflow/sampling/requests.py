@@ -9,6 +9,9 @@ from critica.errors import InputError
 from critica.workflow.arguments import distinct_controls, distinct_sizes, whole_number
 from critica.workflow.sampling.planning import COLUMN_BYTES, sample_bytes
 
+MOST_CHAINS = 10**6
+_WORKING_COPIES = 4
+
 
 def make_requests(
     model: Model,
@@ -38,10 +41,6 @@ def make_requests(
     for request in requests:
         model.check(request)
     return requests
-
-
-MOST_CHAINS = 10**6
-_WORKING_COPIES = 4
 
 
 def check_resources(model: Model, requests: Sequence[Request], path: Path | None) -> None:

@@ -8,16 +8,8 @@ from typing import Literal
 import numpy as np
 
 from critica.contracts import Array, Floats, Integers, Layout, Learner
-from critica.statistics.projection import (
-    Phase,
-    Projection,
-    Recipe,
-    is_lopsided,
-    magnitude,
-    primary_count,
-    project,
-    recipes,
-)
+from critica.statistics.magnitude import magnitude, primary_count
+from critica.statistics.projection import Phase, Projection, Recipe, is_lopsided, project, recipes
 from critica.workflow.search.brackets import Brackets
 from critica.workflow.search.examples import phase_examples, with_critical_examples
 from critica.workflow.search.measured import Measured
