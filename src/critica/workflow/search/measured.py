@@ -54,8 +54,8 @@ class Measured:
 
     def susceptibility(self) -> Curves:
         """N var|m|, which diverges at a transition and nowhere else."""
-        unbiased = self.count / (self.count - 1).clip(1)
-        return self._curve("N var |m|", lambda m, m2, m4: self.sites * unbiased * (m2 - m**2))
+        unbiased = self.sites * self.count / (self.count - 1).clip(1)
+        return self._curve("N var |m|", lambda m, m2, m4: m2 - m**2, unbiased)
 
     def cumulant_ratio(self) -> Curves:
         """Binder's ratio, inverted so that it stays bounded at a first-order transition."""
@@ -139,14 +139,15 @@ class Measured:
         depth, error = max(found, key=lambda entry: entry[0] - 2 * entry[1])
         return Estimate(value=depth, error=error)
 
-    def _curve(self, name: str, statistic: Statistic) -> Curves:
-        value, replicas = self._moments.bootstrap(statistic, _REPLICAS, self._seed)
+    def _curve(self, name: str, statistic: Statistic, factor: Floats | float = 1.0) -> Curves:
+        """The jackknife gives errors that no seed can move; the replicas give correlations."""
+        value, error = self._moments.jackknife(statistic)
         return Curves(
             size=np.full(value.size, float(self.size)),
             control=self.control,
-            value=value,
-            error=replicas.std(axis=0),
-            replicas=replicas,
+            value=factor * value,
+            error=factor * error,
+            replicas=factor * self._moments.bootstrap(statistic, _REPLICAS, self._seed)[1],
             name=name,
         )
 

@@ -155,6 +155,7 @@ class OrderParameter:
         samples = source.dataset(size)
         if size not in self._measured or self._measured[size][0] != samples.sizes["sample"]:
             rows, components = self._components(size)
+            components = self._recentred(size, samples["control"].values[rows], components)
             measured = Measured(
                 size,
                 layout_at(source, size).sites,
@@ -167,6 +168,16 @@ class OrderParameter:
             )
             self._measured[size] = samples.sizes["sample"], measured
         return self._measured[size][1]
+
+    def _recentred(self, size: int, control: Floats, components: Floats) -> Floats:
+        """Sharpen the origin with every disordered sample: an error in it lowers Q at one size."""
+        if not self.recipe.breaks_symmetry:
+            return components
+        segment = self.features.segment
+        low, high = (segment.high, segment.low)[self.recipe.ordered]
+        disordered = components[(low <= control) & (control <= high)]
+        examples = len(self._used[size]) / 2  # Their mean is the origin so far.
+        return np.asarray(components - disordered.sum(axis=0) / max(len(disordered) + examples, 1))
 
     def _components(self, size: int) -> tuple[Integers, Floats]:
         """The rows that may be measured, and the projection of each."""

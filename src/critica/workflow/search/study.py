@@ -21,6 +21,7 @@ from critica.workflow.sources.model import ModelSource
 _FIRST_ROUND_SECONDS = 3.0
 _GROWTH = 3.0
 _ROUNDS_WITHOUT_A_TRANSITION = 2
+_SIZES_WITHOUT_A_SIGN = 2
 # ν is as uncertain as the slopes, and those about this many times more so than the crossing.
 _EXPONENT_SLACK = 165
 # The error of ν soon stops falling, so it may not claim the whole budget.
@@ -132,7 +133,9 @@ class Study:
     ) -> None:
         """Move from ``spare`` to ``sizes`` those that a round of ``seconds`` can afford."""
         try:
-            while spare and spender.affords(spare[0], sizes, seconds):
+            # With no sign of a transition, far larger sizes would only cost time and memory.
+            most = len(sizes) + (_SIZES_WITHOUT_A_SIGN if limit is None else len(spare))
+            while spare and len(sizes) < most and spender.affords(spare[0], sizes, seconds):
                 spender.scout_next(spare[0], sizes, limit)
                 sizes.append(spare.pop(0))
         except SamplingError:

@@ -105,7 +105,7 @@ def only_phase(measured: Measured) -> Literal["ordered", "disordered"] | None:
 def is_crossover(sizes: Sequence[Measured]) -> bool:
     """Whether the largest size is clearly further from order than the smallest, and never nearer.
 
-    That is judged where the smallest is all but ordered. Below a transition it is the reverse.
+    That is judged where the smallest is most ordered. Below a transition it is the reverse.
     """
     small, large = sizes[0].cumulant_ratio(), sizes[-1].cumulant_ratio()
     value, error = (
@@ -114,7 +114,8 @@ def is_crossover(sizes: Sequence[Measured]) -> bool:
     )
     lead = (value - small.value) / (np.hypot(error, small.error) + 1e-12)
     beyond_noise = np.minimum(value, small.value) < 1 - _NOISE_OF_THE_WEIGHTS
-    lead = lead[beyond_noise & (np.maximum(value, small.value) > _ORDERED_SIDE)]
+    ordered = min(_ORDERED_SIDE, 0.93 * small.value.max())
+    lead = lead[beyond_noise & (np.maximum(value, small.value) > ordered)]
     return bool(np.any(lead < -3) and not np.any(lead > 3))
 
 
