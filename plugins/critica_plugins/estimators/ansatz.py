@@ -81,6 +81,7 @@ class Ansatz:
     free: tuple[bool, bool, bool]
     background: Literal["none", "constant", "logarithm"] = "none"
     leeway: float = 0.15  # the size of correction that `fit` allows for
+    least_correction: float = 0.0  # below which no size of correction is plausible
     term_sizes: tuple[float, ...] = ()  # the prior widths of the coefficients of F
 
     @property
@@ -185,7 +186,8 @@ class Ansatz:
         jacobian = here.jacobian() * self._fitted
         centre = np.concatenate([optimum[:SHIFT], np.zeros(DELTA - SHIFT), [np.log(delta)]])
         prior = np.tile(self._prior, (sizes.sum(), len(_SHAPE_SIZES), 1))
-        prior[..., SHIFT:BEND] = CORRECTION_SIZES[sizes, None, None] * _RELATIVE_SIZES
+        assumed = np.maximum(CORRECTION_SIZES[sizes], self.least_correction)
+        prior[..., SHIFT:BEND] = assumed[:, None, None] * _RELATIVE_SIZES
         prior[..., SHIFT] = np.hypot(prior[..., SHIFT], _LEAST_SHIFT)
         prior[..., -1 - _CORRECTION_TERMS : -1] *= _SHAPE_SIZES[:, None] / 0.1
         design = np.hstack([jacobian, here.design])
