@@ -189,7 +189,9 @@ class Ansatz:
         assumed = np.maximum(CORRECTION_SIZES[sizes], self.least_correction)
         prior[..., SHIFT:BEND] = assumed[:, None, None] * _RELATIVE_SIZES
         prior[..., SHIFT] = np.hypot(prior[..., SHIFT], _LEAST_SHIFT)
-        prior[..., -1 - _CORRECTION_TERMS : -1] *= _SHAPE_SIZES[:, None] / 0.1
+        prior[..., -1 - _CORRECTION_TERMS : -1] *= (
+            np.maximum(_SHAPE_SIZES, self.least_correction)[:, None] / 0.1
+        )
         design = np.hstack([jacobian, here.design])
         target = here.target + jacobian @ (optimum - centre)
         forms = solve(design, target, prior.reshape(-1, len(self._prior)))

@@ -25,7 +25,8 @@ def essential_singularity(power_law: Collapsed) -> list[tuple[Estimate, float]]:
     possible = any(low - margin < kappa.value < high + margin for low, high in _BKT_KAPPAS)
     if not possible or not power_law.leading.free[INVERSE_NU]:
         return []
-    ansatz, rows = power_law.leading, power_law.leading.rows
+    # The floor on corrections is for errors; it would blunt a comparison of forms.
+    ansatz, rows = replace(power_law.leading, least_correction=0.0), power_law.leading.rows
     smallest = power_law.units.size * np.exp(rows.log_smallest)
     start = power_law.parameters.copy()
     start[INVERSE_NU], start[SHIFT:] = 2, 0

@@ -16,13 +16,14 @@ from critica_plugins.estimators.ansatz import (
     Ansatz,
     Rows,
 )
-from critica_plugins.estimators.averaging import CORRECTION_SIZES, Fit, first_sizes, over_choices
+from critica_plugins.estimators.averaging import Fit, first_sizes, over_choices
 from critica_plugins.estimators.noise import whiten
 from critica_plugins.estimators.rough_collapse import Guess
 from critica_plugins.estimators.smoothing import Smooth, Warp
 
 _NAMES = ("critical_point", "inverse_nu", "kappa")
 _WINDOWS = (2.0, 1.0, 0.5, 0.25)  # in units of the reach of the steep part
+_HIGHEST_FLOOR = 0.1
 _LARGE_NU = (0.55, 0.7)  # 1/ν from surely to not at all
 _FEWEST_ROWS = 4  # per size, on average, in a window
 
@@ -175,7 +176,7 @@ class Survey:
         """
         inverse_nu = max(self.start[INVERSE_NU], 0.0)
         share = np.interp(inverse_nu, _LARGE_NU, [1, 0])
-        return float(min(share * self.smooths[0].curve.size ** -inverse_nu, CORRECTION_SIZES[-1]))
+        return float(min(share * self.smooths[0].curve.size ** -inverse_nu, _HIGHEST_FLOOR))
 
     def _choices(self) -> Iterator[Ansatz]:
         for first in first_sizes(len(self.smooths), 3):

@@ -14,8 +14,8 @@ from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.trends import (
     diverges,
-    is_nearly_first_order,
     levels_off,
+    nearness_to_first_order,
     only_phase,
     order_of_transition,
     stays_critical,
@@ -91,27 +91,31 @@ def _with_a_fit(
     if transition.order == "first":
         # Fitted exponents would only measure how far the sizes are from 1/ν = d.
         transition.exponents, warnings = {}, []
-    elif transition.order is None and is_nearly_first_order(sizes, nu):
+    elif transition.order is None and (nearness := nearness_to_first_order(sizes, nu)):
         transition.exponents = {}
         warnings.append(_ORDER_UNKNOWN)
         if breaks_symmetry:
-            transition.critical_point = _with_amplitude(point, sizes, seed)
+            transition.critical_point = _with_amplitude(point, sizes, nearness, seed)
     return Verdict(transition, scaling, warnings, nu)
 
 
-def _with_amplitude(point: Estimate, sizes: Sequence[Measured], seed: int) -> Estimate:
+def _with_amplitude(
+    point: Estimate, sizes: Sequence[Measured], share: float, seed: int
+) -> Estimate:
     """Average the cumulants' point with that of ⟨|m|⟩, and add their spread to the error.
 
     Where the exponents may still drift, as at weak first order, no power law is exact. The two
-    then err to opposite sides, so their difference measures what neither fit can see.
+    then err to opposite sides, so their difference measures what neither fit can see. The second
+    gets a ``share`` of its weight, so that the answer does not jump at a threshold.
     """
     found = scale_curves(_joined(sizes, Measured.mean, ""), guidance=Guidance(seed=seed))
     points = [point, *(each.critical_point for each in found.transitions[:1])]
     values, errors = np.array([(each.value, each.error) for each in points]).T
-    centre = np.average(values, weights=errors**-2)
-    spread = np.average((values - centre) ** 2, weights=errors**-2)
+    weights = errors**-2 * [1, share][: len(points)]
+    centre = np.average(values, weights=weights)
+    spread = np.average((values - centre) ** 2, weights=weights)
     # They come from the same samples, so their mean is no surer than the better of them.
-    return Estimate(value=centre, error=np.sqrt(errors.min() ** 2 + spread))
+    return Estimate(value=centre, error=np.sqrt(1 / weights.max() + spread))
 
 
 def _joined(

@@ -61,10 +61,10 @@ def order_of_transition(
     return "first" if power.value > _SURELY_FIRST and depth > _DEEP_VALLEY and deepens else None
 
 
-def is_nearly_first_order(sizes: Sequence[Measured], nu: Estimate | None) -> bool:
-    """Whether the exponent lies in the zone through which weak first-order transitions creep."""
+def nearness_to_first_order(sizes: Sequence[Measured], nu: Estimate | None) -> float:
+    """From 0 to 1 as the exponent enters the zone through which weak first order creeps."""
     power = _width_exponent(sizes, nu)
-    return power.value - power.error > _CREEPING
+    return float(np.interp(power.value - power.error, [_CREEPING, _SURELY_CONTINUOUS], [0, 1]))
 
 
 def stays_critical(sizes: Sequence[Measured], nu: Estimate | None) -> bool:
