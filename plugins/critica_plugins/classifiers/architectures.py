@@ -1,6 +1,6 @@
 """The paper's two networks, with its settings as their defaults, and a small residual one."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -52,6 +52,8 @@ class CNN(Network):
 
 class BLSTM(Network):
     """The paper's bidirectional LSTM, which reads a configuration row by row."""
+
+    is_convolutional: ClassVar[bool] = False
 
     margin: float = Field(0.2, ge=0, lt=1, description="lead in accuracy that decides a label")
     units: int = Field(256, ge=1, le=4096, description="LSTM neurons in each direction")

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -22,6 +22,8 @@ FIRST_LAYER = "first_layer"
 
 class Network(Classifier):
     """A Keras network from whole configurations to a two-way softmax, trained by Adam."""
+
+    is_convolutional: ClassVar[bool] = True
 
     batch_size: int = Field(64, ge=2, le=4096, description="samples in a training batch")
     learning_rate: float = Field(1e-3, gt=0, description="Adam's rate at the start of a training")
@@ -85,10 +87,11 @@ class NetworkLearner(BatchLearner):
         return self.settings.images(self.model.get_layer(FIRST_LAYER).get_weights())
 
     def outputs(self, configuration: Array) -> Floats | None:
+        if not self.settings.is_convolutional:
+            return None
         maps = self.model.get_layer(FIRST_LAYER)(self._encode(configuration[None]))
         images: Floats = load_keras().ops.convert_to_numpy(maps)[0]
-        # A recurrent layer gives one vector, and no picture of the lattice.
-        return np.moveaxis(images, -1, 0) if images.ndim > 1 else None
+        return np.moveaxis(images, -1, 0)
 
     def _encode(self, configurations: Array) -> Floats:
         """Axes past the third, which no convolution covers, join the channels."""

@@ -56,6 +56,9 @@ def check_classifier(classifier: Any, *, layouts: Sequence[Layout] = LAYOUTS) ->
         features = np.asarray(learner.features(unseen))
         shaped = features.ndim == 2 and len(features) == len(unseen)
         require(shaped and np.isfinite(features).all(), classifier, "features() must be (n, k)")
+        stacks = [*learner.weights().values(), learner.outputs(unseen[0])]
+        drawable = all(np.ndim(stack) > 1 for stack in stacks if stack is not None)
+        require(drawable, classifier, "weights() and outputs() must give stacks of images")
 
 
 def check_estimator(estimator: Any) -> None:
