@@ -112,10 +112,9 @@ def is_crossover(sizes: Sequence[Measured]) -> bool:
         np.interp(sizes[0].control, sizes[-1].control, column, np.nan, np.nan)
         for column in (large.value, large.error)
     )
-    lead = (value - small.value) / (np.hypot(error, small.error) + 1e-12)
-    beyond_noise = np.minimum(value, small.value) < 1 - _NOISE_OF_THE_WEIGHTS
+    noise = np.sqrt(error**2 + small.error**2 + (_NOISE_OF_THE_WEIGHTS / 2) ** 2)
     ordered = min(_ORDERED_SIDE, 0.93 * small.value.max())
-    lead = lead[beyond_noise & (np.maximum(value, small.value) > ordered)]
+    lead = ((value - small.value) / noise)[np.maximum(value, small.value) > ordered]
     return bool(np.any(lead < -3) and not np.any(lead > 3))
 
 
