@@ -22,8 +22,10 @@ import commands
 
 
 def row(label, words, call=None, cores=None):
-    pin = cores and (lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores]))
-    outcome = commands.critica(*shlex.split(words), preexec_fn=pin)
+    allowed = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, allowed[:cores])  # The command inherits this.
+    outcome = commands.critica(*shlex.split(words))
+    os.sched_setaffinity(0, allowed)
     if outcome.status:
         raise RuntimeError(f"{words}: {outcome.stderr}")
     inside = ""
