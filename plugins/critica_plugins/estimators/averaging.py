@@ -159,6 +159,10 @@ def reciprocal(estimate: Estimate) -> Estimate:
     return Estimate(value=1 / value, error=error / (value * max(value - error, value / 2)))
 
 
+def nu_if_determined(inverse_nu: Estimate) -> dict[str, Estimate]:
+    return {"nu": reciprocal(inverse_nu)} if inverse_nu.value > 3 * inverse_nu.error else {}
+
+
 def tension(first: Estimate, second: Estimate) -> float:
     """Their difference in standard deviations; 0 between values that were held."""
     return abs(first.value - second.value) / (np.hypot(first.error, second.error) or np.inf)

@@ -13,7 +13,11 @@ import numpy as np
 from critica import Curves, Estimate, Floats, Guidance, InputError, Scaling, Transition
 from critica.results.scaling import FitQuality, ScalingEvidence, Trace
 from critica_plugins.estimators import separation
-from critica_plugins.estimators.averaging import CORRECTION_EXPONENTS, SHIFT_PER_WIDTH, reciprocal
+from critica_plugins.estimators.averaging import (
+    CORRECTION_EXPONENTS,
+    SHIFT_PER_WIDTH,
+    nu_if_determined,
+)
 from critica_plugins.estimators.extrapolation import linear_limit
 from critica_plugins.estimators.inputs import check_guidance, smooth_curves, with_inverse_nu
 from critica_plugins.estimators.landmarks import landmarks, trend
@@ -55,13 +59,13 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
         warnings.append(separation.FEW_SIZES)
     elif len(found.trace.x) < 2:
         warnings.append("Only one pair of sizes crosses clearly.")
-    sharpens = found.inverse_nu.value > 3 * found.inverse_nu.error
-    if significance < separation.CONVINCING or not sharpens:
+    exponents = nu_if_determined(found.inverse_nu)
+    if significance < separation.CONVINCING or not exponents:
         warnings.append(separation.WEAK)
     transition = Transition(
         status="candidate" if warnings else "confirmed",
         critical_point=found.point,
-        exponents={"nu": reciprocal(found.inverse_nu)} if sharpens else {},
+        exponents=exponents,
         sizes=landmarks(smooths, True, rng),
     )
     evidence = ScalingEvidence(crossings=found.trace)

@@ -6,7 +6,7 @@ import numpy as np
 
 from critica import Estimate, SizeEstimate
 from critica_plugins.estimators import crossing, separation
-from critica_plugins.estimators.averaging import covering, reciprocal, tension
+from critica_plugins.estimators.averaging import covering, nu_if_determined, reciprocal, tension
 from critica_plugins.estimators.rivals import essential_singularity, logarithm
 from critica_plugins.estimators.rough_collapse import spaced
 from critica_plugins.estimators.shift import logarithmic_drift
@@ -47,7 +47,7 @@ def by_collapse(fit: Collapsed, smooths: list[Smooth]) -> Verdict:
         return Verdict(None, remarks=(NO_SHARPENING,))
     if not separation.inside(fit.point, smooths):
         return Verdict(None, remarks=(_OUTSIDE,))
-    exponents = _nu_if_determined(inverse_nu)
+    exponents = nu_if_determined(inverse_nu)
     if not fit.is_dimensionless:
         exponents["kappa"] = fit.kappa
     if fit.is_poor:
@@ -69,7 +69,7 @@ def reconciled(verdict: Verdict, fit: Collapsed, crossings: crossing.Crossings) 
     if tension(fit.point, crossings.point) < _DISAGREEING:
         return verdict
     inverse_nu = covering(fit.inverse_nu, crossings.inverse_nu)
-    exponents = _nu_if_determined(inverse_nu) if "nu" in verdict.exponents else {}
+    exponents = nu_if_determined(inverse_nu) if "nu" in verdict.exponents else {}
     return replace(verdict, point=covering(fit.point, crossings.point), exponents=exponents)
 
 
@@ -100,10 +100,6 @@ def _leap(smooth: Smooth) -> Estimate | None:
         return None
     ends = control[leaps.argmax() :][:2]
     return Estimate(value=ends.mean(), error=np.ptp(ends) / np.sqrt(12))
-
-
-def _nu_if_determined(inverse_nu: Estimate) -> dict[str, Estimate]:
-    return {"nu": reciprocal(inverse_nu)} if inverse_nu.value > 3 * inverse_nu.error else {}
 
 
 def against_bkt(
