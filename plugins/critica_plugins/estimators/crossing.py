@@ -4,123 +4,91 @@ With value = F(t·L^(1/ν) + shift·ε) and ε = L^(−Δ/ν), two sizes cross a
 t = shift·(ε₁ − ε₂)/(L₂^(1/ν) − L₁^(1/ν)), and the ratio of their slopes there gives 1/ν.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from critica import Curves, Estimate, Floats, Guidance, InputError, Scaling, Transition
-from critica.results.scaling import FitQuality, ScalingEvidence, Trace
-from critica_plugins.estimators import separation
-from critica_plugins.estimators.averaging import (
-    CORRECTION_EXPONENTS,
-    SHIFT_PER_WIDTH,
-    nu_if_determined,
-)
+from critica import Curves, Estimate, Floats, Guidance, InputError, Scaling
+from critica.results.scaling import Trace
 from critica_plugins.estimators.extrapolation import linear_limit
-from critica_plugins.estimators.inputs import check_guidance, smooth_curves, with_inverse_nu
-from critica_plugins.estimators.landmarks import landmarks, trend
-from critica_plugins.estimators.rough_collapse import rough_collapse, spaced
+from critica_plugins.estimators.landmarks import trend
+from critica_plugins.estimators.priors import CORRECTION_EXPONENTS
+from critica_plugins.estimators.segments import by_segment
 from critica_plugins.estimators.smoothing import DRAWS, Smooth
-from critica_plugins.estimators.survey import Survey
+from critica_plugins.estimators.verdict import Verdict, check_guidance
 
+_SHIFT_PER_WIDTH = 3.0  # A correction moves a curve by more widths than it changes its height.
 _NOT_DIMENSIONLESS = (
-    "The curves are not dimensionless (κ = {}), so their crossings mark no critical point; "
-    "use the collapse estimator."
+    "The curves are not dimensionless, so their crossings mark no critical point; use the collapse "
+    "estimator."
 )
+_NO_CROSSING = "No two sizes cross clearly; the collapse estimator needs no crossing."
 
 
 @dataclass(frozen=True)
 class Crossings:
-    point: Estimate
-    inverse_nu: Estimate
-    quality: FitQuality
-    trace: Trace
+    """``sizes`` is (2, pair). ``points`` and ``inverse_nus`` are (pair, draw), the best first."""
+
+    sizes: Floats
+    points: Floats
+    inverse_nus: Floats
+
+    @property
+    def trace(self) -> Trace:
+        x = np.sqrt(self.sizes.prod(axis=0))
+        return Trace(x=x, y=self.points[:, 0], error=self.points.std(axis=1))
 
 
 def estimate(curves: Curves, guidance: Guidance) -> Scaling:
-    check_guidance("crossing", guidance, ["critical_point", "nu", "kappa"])
+    check_guidance("crossing", guidance, ("critical_point", "nu", "kappa"))
     if guidance.fixed.get("kappa"):
         raise InputError("crossing is for dimensionless curves, with kappa=0; use collapse")
-    smooths = smooth_curves("crossing", curves, guidance, fewest=2)
-    rng = np.random.default_rng(guidance.seed)
-    significance = separation.parting(spaced(smooths)) if len(smooths) > 1 else 0
-    held = with_inverse_nu(guidance.fixed)
-    found = extrapolate(smooths, held, rng) if significance > separation.SUGGESTIVE else None
-    if found is None:
-        return Scaling(warnings=[separation.ONLY_MERGE])
-
-    if "kappa" not in held and (kappa := _amplitude_exponent(smooths)):
-        return Scaling(warnings=[_NOT_DIMENSIONLESS.format(kappa)])
-
-    warnings = []
-    if len(smooths) < 3:
-        warnings.append(separation.FEW_SIZES)
-    elif len(found.trace.x) < 2:
-        warnings.append("Only one pair of sizes crosses clearly.")
-    exponents = nu_if_determined(found.inverse_nu)
-    if significance < separation.CONVINCING or not exponents:
-        warnings.append(separation.WEAK)
-    transition = Transition(
-        status="candidate" if warnings else "confirmed",
-        critical_point=found.point,
-        exponents=exponents,
-        sizes=landmarks(smooths, True, rng),
-    )
-    evidence = ScalingEvidence(crossings=found.trace)
-    return Scaling(
-        transitions=[transition], warnings=warnings, quality=found.quality, evidence=evidence
-    )
+    return by_segment("crossing", curves, guidance, _conclude)
 
 
-def _amplitude_exponent(smooths: list[Smooth]) -> Estimate | None:
-    """κ, if a good collapse shows that it is not 0."""
-    fit = Survey.begin(smooths, {}, rough_collapse(smooths, {}, {})).average()
-    clear = abs(fit.kappa.value) > max(3 * fit.kappa.error, 0.05)
-    return fit.kappa if clear and not fit.is_poor else None
-
-
-def extrapolate(
-    smooths: list[Smooth], held: Mapping[str, float], rng: np.random.Generator
-) -> Crossings | None:
-    """None if no two sizes cross. ``held`` may fix the critical point and 1/ν."""
-    chosen = spaced(smooths, most=8)
-    direction = trend(chosen)
-    drawn = [(each, direction * each.draws(DRAWS, rng)) for each in chosen]
-    pairs = [(a[0], b[0], _cross(*a, *b)) for a, b in pairwise(drawn)]
-    if all(crossing is None for *_, crossing in pairs):
-        pairs = [(chosen[0], chosen[-1], _cross(*drawn[0], *drawn[-1]))]
-    found = [(a, b, crossing) for a, b, crossing in pairs if crossing is not None]
-    if not found:
-        return None
-    sizes = np.array([[a.curve.size, b.curve.size] for a, b, _ in found]).T
-    points, inverse_nus = np.array([crossing for *_, crossing in found]).transpose(1, 0, 2)
-
-    rough = held.get("inverse_nu") or float(np.clip(np.median(inverse_nus), 0.2, 4))
+def _conclude(verdict: Verdict) -> Scaling:
+    result, fixed = verdict.scaling(), verdict.guidance.fixed
+    if not result.transitions:
+        return result
+    if not verdict.is_dimensionless:
+        return Scaling(warnings=[_NOT_DIMENSIONLESS])
+    if (found := crossings(verdict)) is None:
+        return Scaling(warnings=[_NO_CROSSING])
+    (transition,), sizes = result.transitions, found.sizes
+    y = 1 / fixed["nu"] if "nu" in fixed else float(np.clip(np.median(found.inverse_nus), 0.2, 4))
     depth = np.log(sizes / sizes[0, 0])
-    fall = -np.diff(np.exp(-CORRECTION_EXPONENTS[:, None, None] * rough * depth), axis=1)[:, 0]
+    fall = -np.diff(np.exp(-np.multiply.outer(CORRECTION_EXPONENTS, y * depth)), axis=1)[:, 0]
     # The width that the smallest size would have, judged from all, since its own may be cut off.
-    width = np.median(
-        [each.warp.width * (each.curve.size / sizes[0, 0]) ** rough for each in chosen]
-    )
-    drift = SHIFT_PER_WIDTH * width * fall / np.diff(np.exp(rough * depth), axis=0)
-    constant = np.ones((len(found), 1))
-    offsets = points[:, 0] - points[-1, 0]
-    limit = linear_limit(
-        sizes[0], offsets / width, _covariance(points / width), constant, drift / width
-    )
-    point = Estimate(value=points[-1, 0] + width * limit.mean[0], error=width * limit.error[0])
-    bias = fall / np.diff(depth, axis=0)
-    inverse_nu = linear_limit(
-        sizes[0], inverse_nus[:, 0], _covariance(inverse_nus), constant, bias
-    )[0]
-    if "critical_point" in held:
-        point = Estimate(value=held["critical_point"], error=0)
-    if "inverse_nu" in held:
-        inverse_nu = Estimate(value=rough, error=0)
-    trace = Trace(x=np.sqrt(sizes.prod(axis=0)), y=points[:, 0], error=points.std(axis=1))
-    return Crossings(point, inverse_nu, limit.quality, trace)
+    width = np.median([s.warp.width * (s.curve.size / sizes[0, 0]) ** y for s in verdict.smooths])
+    drift = _SHIFT_PER_WIDTH * fall / np.diff(np.exp(y * depth), axis=0)
+    constant, offsets = np.ones((sizes.shape[1], 1)), (found.points - found.points[-1, 0]) / width
+    limit = linear_limit(sizes[0], offsets[:, 0], _covariance(offsets), constant, drift)
+    if "critical_point" not in fixed:
+        value = found.points[-1, 0] + width * limit.constant.value
+        transition.critical_point = Estimate(value=value, error=width * limit.constant.error)
+    if "nu" in transition.exponents and "nu" not in fixed:
+        slopes, bias = found.inverse_nus, fall / np.diff(depth, axis=0)
+        inverse = linear_limit(sizes[0], slopes[:, 0], _covariance(slopes), constant, bias).constant
+        nu = Estimate(value=1 / inverse.value, error=inverse.error / inverse.value**2)
+        transition.exponents = {"nu": nu} if inverse.value > 3 * inverse.error else {}
+    result.quality, result.evidence.crossings = limit.quality, found.trace
+    return result
+
+
+def crossings(verdict: Verdict) -> Crossings | None:
+    """None if no two sizes cross."""
+    smooths = [each for each in verdict.smooths if each.curve.size in verdict.posterior.table.sizes]
+    if len(smooths) < 2:
+        return None
+    rng = np.random.default_rng(verdict.guidance.seed)
+    drawn = [(each, trend(smooths) * each.draws(DRAWS, rng)) for each in smooths]
+    for pairs in (pairwise(drawn), [(drawn[0], drawn[-1])]):
+        found = [(a[0].curve.size, b[0].curve.size, x) for a, b in pairs if (x := _cross(*a, *b))]
+        if found:
+            points, inverse_nus = np.array([x for *_, x in found]).transpose(1, 0, 2)
+            return Crossings(np.array([pair for *pair, _ in found]).T, points, inverse_nus)
+    return None
 
 
 def _cross(

@@ -1,151 +1,157 @@
-"""Takes one number per size to infinite size, with corrections."""
+"""Takes one number per size to infinite size.
 
-from dataclasses import replace
+Each form of the approach is linear in its amplitudes, so its evidence is exact. The answer is the
+average over exponents, sizes of the corrections and scales of the noise.
+"""
+
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg, special, stats
 
 from critica import Estimate, Floats
-from critica_plugins.estimators.averaging import (
-    CORRECTION_EXPONENTS,
-    CORRECTION_ODDS,
-    CORRECTION_SIZES,
-    Average,
-    Fit,
-    first_sizes,
-    join,
-    over_choices,
-    over_forms,
-    solve,
-)
+from critica.results.scaling import FitQuality
+from critica_plugins.estimators.priors import CORRECTION_EXPONENTS, CORRECTION_SIZES, PRIORS
 
-_EXPONENT_RANGE = (0.1, 5.0)
-_FLAT = 1e3  # the width of a prior that says nothing, for data of order one
+_FLAT = 30.0  # the width of a prior that says nothing, for data of order one
+_STATED = {1.0: 0.0, 1.6: -1.5, 3.0: -3.0, 8.0: -4.5, 30.0: -6.0}  # error scale: ln(odds)
+_UNKNOWN = dict.fromkeys(np.geomspace(1e-6, 1, 25), 0.0)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """``constant`` is the first amplitude, and ``exponent`` that of the approach."""
+
+    constant: Estimate
+    exponent: Estimate
+    ln_evidence: float
+    quality: FitQuality
+    sharpness: float  # the weight of the likeliest exponent
 
 
 def linear_limit(
     sizes: Floats, values: Floats, covariance: Floats, leading: Floats, corrections: Floats
-) -> Average:
-    """Fit the columns ``leading`` freely, plus one row of ``corrections`` with its prior.
-
-    ``corrections``, (form, size), is scaled so that its natural coefficient is one.
-    """
-    fits = []
-    flat = np.full(leading.shape[1], _FLAT)
-    prior = np.array([[*flat, size] for size in CORRECTION_SIZES])
-    for first in first_sizes(len(sizes), leading.shape[1] + 1):
-        root = linalg.cholesky(covariance[first:, first:], lower=True)
-        forms = []
-        for correction in corrections:
-            columns = np.column_stack([leading, correction, values])[first:]
-            white = linalg.solve_triangular(root, columns, lower=True)
-            form = solve(white[:, :-1], white[:, -1], prior)
-            forms.append(replace(form, log_evidence=form.log_evidence + np.log(CORRECTION_ODDS)))
-        fit = over_forms(join(forms), sizes[first])
-        fits.append(replace(fit, mean=fit.mean[:-1], variance=fit.variance[:-1]))
-    return over_choices(fits)
+) -> Limit:
+    """Fit the columns ``leading`` freely, plus one row of ``corrections``, whose size is about 1."""
+    root = linalg.cholesky(covariance, lower=True)
+    design = np.array([np.column_stack([leading, correction]) for correction in corrections])
+    white = linalg.solve_triangular(root, np.eye(len(root)), lower=True)
+    flat = np.zeros(len(design))
+    return _average(sizes, white @ design, white @ values, 1, flat, flat, _STATED)
 
 
-def power_of_size(sizes: Floats, values: Floats, errors: Floats) -> Average:
-    """The exponent θ, then ln A, of positive values that fall as A·L^(−θ)."""
+def power_of_size(sizes: Floats, values: Floats, errors: Floats) -> Estimate:
+    """The exponent θ of positive values that fall as L^(−θ)."""
     logs, depth = np.log(values), np.log(sizes / sizes[0])
     rough = max(-np.polyfit(depth, logs, 1, w=values / errors)[0], 0.2)
-    corrections = np.exp(-np.outer(CORRECTION_EXPONENTS * rough, depth))
+    corrections = np.exp(-np.outer(CORRECTION_EXPONENTS, rough * depth))
     leading = np.column_stack([-depth, np.ones(len(sizes))])
     covariance = np.diag((errors / values) ** 2 + 1e-10)
-    return linear_limit(sizes, logs, covariance, leading, corrections)
+    return linear_limit(sizes, logs - logs[0], covariance, leading, corrections).constant
 
 
-def logarithmic_limit(sizes: Floats, values: Floats, errors: Floats) -> tuple[Estimate, float]:
-    """The limit of a drift as 1/ln L or 1/ln² L, and the χ² of the best such form."""
-    cores = np.geomspace(min(0.2, sizes[0] / 4), min(4, sizes[0] / 2), 12)
-    logs = np.log(sizes / cores[:, None])
-    drift = np.vstack([logs[:, :1] / logs, (logs[:, :1] / logs) ** 2])
-    unit = np.ptp(values) + errors.min()
-    design = np.stack([np.ones_like(drift), drift], axis=-1) * unit / errors[:, None]
-    forms = solve(design, (values - values[-1]) / errors, np.full(2, _FLAT))
-    fit = over_forms(forms, sizes[0])
-    limit = Estimate(value=values[-1] + unit * fit.mean[0], error=unit * np.sqrt(fit.variance[0]))
-    return limit, float(forms.chi_squared.min())
-
-
-def power_law_limit(
+def limit_of(
     sizes: Floats,
     values: Floats,
-    errors: Floats,
+    errors: Floats | None,
     *,
     exponent: float | None = None,
     limit: Estimate | None = None,
-) -> Average:
+    endless: bool = False,
+) -> Limit:
     """The limit and λ of values that approach it as L^(−λ); either may be known beforehand.
 
-    The posterior of λ is summed on a grid, because it is far from normal when the drift is weak.
+    ``endless`` fits the rival, in which they drift as a power of ln L.
     """
-    unit = np.ptp(values) + errors.min()
-    origin = values[-1]
-    fits = []
-    for first in first_sizes(len(sizes), 4):
-        depth = np.log(sizes[first:] / sizes[0])
-        target, noise = (values[first:] - origin) / unit, np.hypot(errors[first:] / unit, 1e-6)
-        if limit is not None:
-            depth = np.append(depth, np.inf)
-            target = np.append(target, (limit.value - origin) / unit)
-            noise = np.append(noise, np.hypot(limit.error / unit, 1e-6))
-        fit = _power_law_fit(depth, target, noise, exponent, sizes[first])
-        variance = fit.variance * [unit**2, 1]
-        fits.append(replace(fit, mean=fit.mean * [unit, 1] + [origin, 0], variance=variance))
-    return over_choices(fits)
+    unit = np.ptp(values) + (errors.min() if errors is not None else 1e-300)
+    depth, target = np.log(sizes / sizes[0]), (values - values[-1]) / unit
+    noise = np.ones(len(sizes)) if errors is None else np.hypot(errors / unit, 1e-6)
+    if limit is not None:
+        depth, target = np.append(depth, np.inf), np.append(target, (limit.value - values[-1]) / unit)
+        noise = np.append(noise, np.hypot(limit.error / unit, 1e-6))
+    scales = _UNKNOWN if errors is None else _STATED
+
+    def average(exponents: Floats, ln_prior: Floats, shapes: Floats) -> Limit:
+        # Each shape changes by one over the sizes, so that the evidence favours no exponent.
+        reach = shapes[:, :1] - shapes[:, len(sizes) - 1 : len(sizes)] + 1e-12
+        columns = [
+            np.stack([shapes**0, *(shapes ** (1 + k * delta) / reach for k in range(3))], axis=-1)
+            for delta in CORRECTION_EXPONENTS
+        ]
+        exponents, ln_prior = (np.tile(x, len(columns)) for x in (exponents, ln_prior))
+        design = np.concatenate(columns) / noise[:, None]
+        return _average(sizes, design, target / noise, 2, exponents, ln_prior, scales)
+
+    def by_powers(logs: Floats) -> Limit:
+        ln_prior = np.log(np.gradient(logs)) + stats.norm.logpdf(logs, *PRIORS["ln_y"])
+        return average(np.exp(logs), ln_prior, np.exp(-np.outer(np.exp(logs), depth)))
+
+    if endless:
+        forms = np.array([*product((1, 2), np.log(sizes[0]).clip(1) * np.array([0.7, 1, 1.5]))])
+        shapes = (1 + depth / forms[:, 1:]) ** -forms[:, :1]
+        found = average(np.zeros(len(forms)), np.full(len(forms), -np.log(len(forms))), shapes)
+    elif exponent is not None:
+        found = average(np.array([exponent]), np.zeros(1), np.exp(-exponent * depth[None]))
+    else:
+        # The posterior of λ is far from normal, so it is summed on a grid that closes in on it.
+        logs = np.linspace(np.log(0.1), np.log(5), 60)
+        found = by_powers(logs)
+        for step in (0.07, 0.01, 0.001):
+            if found.sharpness > 0.3:
+                closer = np.log(found.exponent.value) + step * np.linspace(-1, 1, 20)
+                found = by_powers(logs := np.union1d(logs, closer))
+    constant = Estimate(value=values[-1] + unit * found.constant.value, error=unit * found.constant.error)
+    return Limit(constant, found.exponent, found.ln_evidence, found.quality, found.sharpness)
 
 
-def _power_law_fit(
-    depth: Floats, target: Floats, noise: Floats, exponent: float | None, smallest_size: float
-) -> Fit:
-    forms = []
-    for delta, (size, odds) in product(
-        CORRECTION_EXPONENTS, zip(CORRECTION_SIZES, CORRECTION_ODDS, strict=True)
-    ):
-        prior = np.array([_FLAT, _FLAT, size])
-        if exponent is None:
-            exponents, log_weights = _grid(depth, target, noise, delta, prior)
-        else:
-            exponents, log_weights = np.array([exponent]), np.zeros(1)
-        form = solve(_design(depth, noise, exponents, delta), target / noise, prior)
-        forms.append(
-            replace(
-                form,
-                mean=np.column_stack([form.mean[:, 0], exponents]),
-                variance=np.column_stack([form.variance[:, 0], np.zeros(len(exponents))]),
-                log_evidence=form.log_evidence + log_weights + np.log(odds),
-            )
-        )
-    return over_forms(join(forms), smallest_size)
+def _average(
+    sizes: Floats,
+    design: Floats,
+    target: Floats,
+    corrections: int,
+    exponents: Floats,
+    ln_prior: Floats,
+    scales: dict[float, float],
+) -> Limit:
+    """``design`` is (form, row, column) with unit noise. Its last columns are ``corrections``."""
+    forms, rows, count = design.shape
+    weights, means, variances, misfits = [], [], [], []
+    for (size, ln_odds), (scale, ln_scale_odds) in product(CORRECTION_SIZES.items(), scales.items()):
+        prior = np.array([*[_FLAT] * (count - corrections), *size * 0.5 ** np.arange(corrections)])
+        system = np.zeros((forms, rows + count, count + 1))
+        system[:, :rows, :-1], system[:, :rows, -1] = design / scale, target / scale
+        system[:, rows:, :-1] = np.diag(1 / prior)
+        triangle = np.linalg.qr(system, mode="r")
+        inverse = np.linalg.inv(triangle[:, :-1, :-1])
+        mean = np.einsum("fij,fj->fi", inverse, triangle[:, :-1, -1])
+        volume = np.log(np.abs(np.einsum("fii->fi", inverse)) / prior).sum(axis=1)
+        evidence = volume - triangle[:, -1, -1] ** 2 / 2 - rows * np.log(scale)
+        weights.append(evidence + ln_prior + ln_odds + ln_scale_odds)
+        means.append(mean[:, 0])
+        variances.append(np.sum(inverse[:, 0] ** 2, axis=1))
+        misfits.append(np.sum((np.einsum("frc,fc->fr", design, mean) - target) ** 2, axis=1))
+    weight = special.softmax(weights)
+    freedom, misfit = max(rows - count + corrections - (np.ptp(exponents) > 0), 1), np.ravel(misfits)[weight.argmax()]
+    quality = FitQuality(
+        chi_squared=misfit,
+        degrees_of_freedom=freedom,
+        p_value=stats.chi2.sf(misfit, freedom),
+        fits=weight.size,
+        smallest_size=sizes[0],
+    )
+    by_exponent = np.bincount(np.unique(exponents, return_inverse=True)[1], weight.sum(axis=0))
+    return Limit(
+        mixture(weight.ravel(), np.ravel(means), np.sqrt(np.ravel(variances))),
+        mixture(weight.sum(axis=0), exponents, 0 * exponents),
+        float(special.logsumexp(weights)),
+        quality,
+        by_exponent.max(),
+    )
 
 
-def _design(depth: Floats, noise: Floats, exponents: Floats, delta: float) -> Floats:
-    """The power is scaled to change by one over the sizes, so that evidence favours no λ."""
-    power = np.exp(-np.outer(exponents, depth))
-    scaled = power / (np.ptp(power, axis=1, keepdims=True) + 1e-12)
-    reach = 1 - np.exp(-exponents * depth[np.isfinite(depth)][-1])[:, None] + 1e-12
-    columns = [np.ones_like(power), scaled, power ** (1 + delta) / reach]
-    return np.asarray(np.stack(columns, axis=-1) / noise[:, None])
-
-
-def _grid(
-    depth: Floats, target: Floats, noise: Floats, delta: float, prior: Floats
-) -> tuple[Floats, Floats]:
-    """Exponents, dense round the best one, and the logarithms of their prior weights."""
-
-    def cost(logs: Floats) -> Floats:
-        design = _design(depth, noise, np.exp(np.atleast_1d(logs)), delta)
-        return -solve(design, target / noise, prior).log_evidence
-
-    logs = np.log(np.geomspace(*_EXPONENT_RANGE, 80))
-    costs = cost(logs)
-    if np.sum(costs < costs.min() + 4) < 5:
-        near, step = logs[np.argmin(costs)], logs[1] - logs[0]
-        best = optimize.minimize_scalar(lambda x: cost(x)[0], bounds=(near - step, near + step)).x
-        offsets = np.geomspace(1e-5, 0.1, 30)
-        logs = np.unique(np.concatenate([logs, best - offsets, best + offsets]))
-    # Known shift exponents lie between 1/3 and 3.
-    return np.exp(logs), np.log(np.gradient(logs)) - logs**2 / (2 * 0.7**2)
+def mixture(weights: Floats, values: Floats, errors: Floats, spread: Floats | None = None) -> Estimate:
+    """The mean and standard deviation of a mixture. ``spread`` has other weights for the latter."""
+    mean = values[weights.argmax()] + weights @ (values - values[weights.argmax()])
+    variance = (weights if spread is None else spread) @ (errors**2 + (values - mean) ** 2)
+    return Estimate(value=mean, error=np.sqrt(variance))

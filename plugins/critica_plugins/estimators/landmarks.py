@@ -4,12 +4,40 @@ A peaked curve is marked by its peak, and any other by the peak of its slope. Th
 standard deviation of a Gaussian peak that is as wide.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from critica import Array, Estimate, Floats, SizeEstimate
-from critica_plugins.estimators.smoothing import DRAWS, NOISY, Smooth, robust_deviation
+from critica_plugins.estimators.curves import Curve
+from critica_plugins.estimators.features import JACOBIAN, NOISE, OWN
+from critica_plugins.estimators.fitting import Fit
+from critica_plugins.estimators.rows import Table
+from critica_plugins.estimators.smoothing import DRAWS, NOISY, Smooth, robust_deviation, smooth
 
 _HALF_WIDTH = np.sqrt(2 * np.log(2))
+_REACH = 14  # widths
+_FEWEST_ROWS, _ROWS_PER_WIDTH = 5, 0.7
+
+
+def near_the_transition(curves: list[Curve], table: Table, fit: Fit) -> list[Smooth]:
+    """Each curve round the fitted point, without its wild rows, and with the noise that the fit saw."""
+    p, f, rows = fit.parameters[0], fit.features, table.rows
+    excess = np.hypot(f[NOISE], f[OWN + 1] / np.sqrt(rows.count)) / (rows.error * np.exp(f[JACOBIAN]))
+    fitted = dict(zip(table.sizes, zip(*map(table.by_curve, (rows.control, excess, fit.wild > 0)), strict=True), strict=False))
+    smooths = []
+    for curve in curves:
+        control, keep = table.scaled(curve.control), ~curve.spikes
+        if curve.size in fitted:
+            at, factor, wild = fitted[curve.size]
+            keep = np.interp(control, at, wild) < 0.5
+            if curve.stated:
+                curve = replace(curve, error=curve.error * np.interp(control, at, factor).clip(1))
+        width = rows.width * np.exp(np.exp(p["ln_y"]) * (rows.anchor[0, 0] - np.log(curve.size)))
+        curve = curve[keep & (np.abs(control - p["point"]) < _REACH * width + 3 * abs(p["drift"]))]
+        if len(curve.value) >= _FEWEST_ROWS and np.ptp(curve.value) and curve.size != fit.hypothesis.odd:
+            smooths.append(smooth(curve, min(1 / (1 + np.exp(-p["shared"])), 0.97)))
+    return smooths
 
 
 def peak_direction(smooths: list[Smooth]) -> int:
@@ -33,7 +61,9 @@ def trend(smooths: list[Smooth]) -> int:
 def landmarks(
     smooths: list[Smooth], dimensionless: bool, rng: np.random.Generator
 ) -> list[SizeEstimate]:
-    """Sizes whose peak is not inside their range are left out."""
+    """Sizes whose peak is not inside their range, or falls between their rows, are left out."""
+    if not smooths:
+        return []
     peak = peak_direction(smooths)
     direction = peak or trend(smooths)
     height = np.ptp(np.concatenate([each(each.curve.control) for each in smooths]))
@@ -60,6 +90,9 @@ def landmarks(
             sides = np.tile(height / (np.sqrt(2 * np.pi) * summit), (2, 1))
         else:
             sides = _half_widths(control, profile, summit / 2, position)
+        gap = np.interp(position[0], each.curve.control, np.gradient(each.curve.control))
+        if _ROWS_PER_WIDTH * gap > np.nanmax([*sides[:, 0], 0]) > 0:
+            continue
         found.append((each.curve.size, position, each.warp.width, sides))
 
     # The same sides must serve at every size, or the widths would not be comparable.

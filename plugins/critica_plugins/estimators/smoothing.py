@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from scipy import linalg
 
 from critica import Floats
-from critica_plugins.estimators.noise import Curve, whiten
+from critica_plugins.estimators.curves import Curve, binned, correlation
 
 DRAWS = 200
+_MOST_ROWS = 240
 NOISY = 0.2  # beyond this `Smooth.noise`, a curve shows no shape by itself
-DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])  # of a series, from term to term
+_DECAYS = np.array([0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9])  # of a series, from term to term
 _AMPLITUDES = np.array([0.1, 0.3, 1.0, 3.0])
 
 
@@ -89,71 +91,47 @@ def robust_deviation(draws: Floats) -> float:
     return float(np.ptp(np.quantile(draws, [0.023, 0.977])) / 4)
 
 
-def smooth(curves: list[Curve]) -> list[Smooth]:
-    """Smooth each curve; errors that were not stated are rescaled to the scatter about it."""
-    logs = np.log([curve.size for curve in curves])
-    smooths = []
-    for curve, own in zip(curves, logs, strict=True):
-        other = np.argmin(np.where(logs == own, np.inf, np.abs(logs - own + np.log(2))))
-        smooths.append(_smooth(curve, _relevance(curve, curves[other])))
-    return smooths
+def smooth(curve: Curve, shared: float = 0.0) -> Smooth:
+    """``shared`` is the part of the noise's variance that neighbouring rows have in common.
 
-
-def _relevance(curve: Curve, other: Curve) -> Floats:
-    """From 0 to 1 for each gap between rows: low in tails where the sizes agree.
-
-    An order parameter goes on changing deep in its phase, but that is no part of the transition.
+    Errors that were not stated are rescaled to the scatter about the function.
     """
-    shared = (curve.control >= other.control[0]) & (curve.control <= other.control[-1])
-    value, error = (np.interp(curve.control, other.control, y) for y in (other.value, other.error))
-    if shared.any():
-        # In the ordered phase the sizes may agree only up to a factor, such as the volume.
-        end = max(np.flatnonzero(shared)[[0, -1]], key=lambda row: abs(value[row]))
-        if abs(value[end]) > 0.5 * np.abs(value[shared]).max():
-            value, error = np.array([value, error]) * abs(curve.value[end] / value[end])
-    noise = np.hypot(curve.error, error)
-    excess = np.where(shared, np.abs(curve.value - value) - 2 * noise, 0).clip(0)
-    if not np.any(excess > 4 * noise):
-        return np.ones(len(excess) - 1)
-    excess = np.interp(curve.control, curve.control[shared], excess[shared])
-    hull = np.minimum(np.maximum.accumulate(excess), np.maximum.accumulate(excess[::-1])[::-1])
-    relevance: Floats = np.maximum(hull[1:], hull[:-1]) / (0.05 * hull.max())
-    return relevance.clip(0.003, 1)
-
-
-def _smooth(curve: Curve, relevance: Floats) -> Smooth:
+    curve = binned(curve, _MOST_ROWS)
+    way = np.linspace(0, 3, len(curve.control))
+    linked = (1 - shared) * correlation([curve]) + shared * np.exp(-np.abs(way[:, None] - way))
+    root = linalg.cholesky(linked, lower=True)
     # A first pass over the rows' ranks finds the steep part, wherever and however narrow it is.
     ranks = np.linspace(-1, 1, len(curve.control))
-    rough = chebyshev.chebval(ranks, _regress(ranks, curve)[0])
+    rough = chebyshev.chebval(ranks, _regress(ranks, curve, root)[0])
     # Where it is too narrow for that pass, the rows themselves show it.
     rough = rough.clip(curve.value - 2.5 * curve.error, curve.value + 2.5 * curve.error)
-    active = _active_controls(curve.control, rough, relevance)
+    active = _active_controls(curve.control, rough)
     first, centre, third = np.quantile(active, [0.25, 0.5, 0.75])
-    warp = Warp(centre, third - first, curve.control[0], curve.control[-1])
-    coefficients, spread, noise = _regress(warp(curve.control)[0], curve)
+    warp = Warp(centre, third - first + 1e-12 * np.ptp(curve.control), curve.control[0], curve.control[-1])
+    coefficients, spread, noise = _regress(warp(curve.control)[0], curve, root)
     return Smooth(replace(curve, error=curve.error * noise), warp, coefficients, spread, active)
 
 
-def _active_controls(control: Floats, value: Floats, relevance: Floats) -> Floats:
+def _active_controls(control: Floats, value: Floats) -> Floats:
     change = np.abs(np.diff(value)) + 1e-9 * np.ptp(value) + 1e-300
     # Slopes are taken over at least the usual spacing, or two close rows would own the curve.
     gaps = np.diff(control)
     slope = change / np.maximum(gaps, np.quantile(gaps, 0.25))
-    share = np.concatenate([[0], np.cumsum(relevance * change * np.sqrt(slope))])
+    share = np.concatenate([[0], np.cumsum(change * np.sqrt(slope))])
     return np.interp(np.linspace(0.02, 0.98, 25), share / share[-1], control)
 
 
-def _regress(mapped: Floats, curve: Curve) -> tuple[Floats, Floats, float]:
+def _regress(mapped: Floats, curve: Curve, root: Floats) -> tuple[Floats, Floats, float]:
     """The posterior mean and root covariance of the coefficients, and the scale of the noise."""
     rows = len(mapped)
     terms = min(rows + 2, 48)
     level, height = curve.value.mean(), np.ptp(curve.value)
     error = np.maximum(curve.error, 0.05 * np.median(curve.error))
     columns = np.column_stack([chebyshev.chebvander(mapped, terms - 1), curve.value - level])
-    white = whiten(columns, error, curve.link)
+    white = linalg.solve_triangular(root, columns / error[:, None], lower=True)
     design, target = white[:, :-1], white[:, -1]
 
-    priors = height * DECAYS[:, None] ** np.maximum(np.arange(terms) - 1, 0)
+    priors = height * _DECAYS[:, None] ** np.maximum(np.arange(terms) - 1, 0)
     left, singular, right = np.linalg.svd(design * priors[:, None, :], full_matrices=rows < terms)
     rank = singular.shape[1]
     projected = target @ left

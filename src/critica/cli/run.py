@@ -30,6 +30,7 @@ def command(
         str, typer.Option(help="The first finds the phases; the others are drawn.")
     ] = DEFAULT_REDUCERS,
     classifier: Annotated[str, typer.Option(help="The classifier to train.")] = DEFAULT_CLASSIFIER,
+    estimator: common.Estimator = None,
     precision: Annotated[
         float, typer.Option(help="The relative error at which sampling stops.")
     ] = DEFAULT_PRECISION,
@@ -58,6 +59,7 @@ def command(
             range=None if span is None else common.parse_interval("--range", span),
             reducer=reducer,
             classifier=classifier,
+            estimator=estimator,
             precision=precision,
             budget=budget,
             seed=seed,

@@ -14,9 +14,7 @@ def command(
     observable: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column or the quantity to scale.")
     ] = None,
-    estimator: Annotated[
-        str | None, typer.Option(metavar="E", help="By default, the one that suits the curves.")
-    ] = None,
+    estimator: common.Estimator = None,
     fix: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Hold a parameter, as in nu=1.")
     ] = None,

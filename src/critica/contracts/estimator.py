@@ -15,7 +15,9 @@ class Curves:
 
     ``control`` is None for a table of pseudo-critical points, which are then the values.
     An unknown ``error`` is NaN. ``replicas``, (replica, row), holds bootstrap copies of
-    ``value`` where samples exist; they carry the correlations between rows.
+    ``value`` where samples exist; they carry the correlations between rows. ``companions``
+    are other quantities from the same samples, with matching replicas, whose amplitudes grow or
+    fall as a power of size. An estimator may fit them too.
     """
 
     size: Floats
@@ -25,6 +27,7 @@ class Curves:
     replicas: Floats | None = None
     name: str = "value"
     control_name: str = "control"
+    companions: tuple["Curves", ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +46,3 @@ class Estimator(Plugin):
     @abstractmethod
     def estimate(self, curves: Curves, guidance: Guidance) -> Scaling:
         """Return the transitions that the curves show, with errors that include systematics."""
-
-    def suitability(self, curves: Curves) -> float:
-        """From 0 to 1. With no estimator named, `scale` takes the highest above 0."""
-        return 0.0

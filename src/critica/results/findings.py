@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from critica.results.base import Record, Result
+from critica.results.base import Record
+from critica.results.conclusion import Concluded
 from critica.results.iteration import Iteration
 from critica.results.reduction import Reduction
 from critica.results.scaling import Scaling, Trace
-from critica.results.transition import Transition
 
 
 class OrderEvidence(Record):
@@ -33,22 +33,17 @@ class FindingsEvidence(Record):
     segments: list[SegmentEvidence] = []
 
 
-class Findings(Result):
+class Findings(Concluded):
     """``transitions`` is sorted by critical point, and empty when none lies in ``range``.
 
     ``notes`` say how each was found and what would sharpen it. ``bounds`` names the
     quantities that are upper bounds rather than values.
     """
 
-    transitions: list[Transition] = []
-    control_name: str = "control"
     range: tuple[float, float]
     bounds: list[str] = []
     notes: list[str] = []
     evidence: FindingsEvidence = FindingsEvidence()
 
     def describe(self) -> str:
-        low, high = self.range
-        nothing = f"No transition was found for {self.control_name} {low:.5g} to {high:.5g}."
-        answers = [transition.describe(self.control_name) for transition in self.transitions]
-        return "\n".join([" ".join(answers) or nothing, *self.notes])
+        return "\n".join([" ".join(self.answers(self.range)), *self.notes])

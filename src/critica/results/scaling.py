@@ -1,7 +1,7 @@
 """The result of a finite-size scaling analysis."""
 
-from critica.results.base import Record, Result
-from critica.results.transition import Transition
+from critica.results.base import Record
+from critica.results.conclusion import Concluded
 
 
 class FitQuality(Record):
@@ -40,23 +40,23 @@ class ScalingEvidence(Record):
     crossings: Trace | None = None
 
 
-class Scaling(Result):
+class Scaling(Concluded):
     """``transitions`` is sorted by critical point, and empty when the curves show none.
 
-    ``bounds`` names the quantities that are upper bounds rather than values.
+    ``hypotheses`` has the probability of each explanation that was tried. ``bounds`` names the
+    quantities that are upper bounds rather than values.
     """
 
-    transitions: list[Transition] = []
     estimator: str = ""
     observable: str = "value"
-    control_name: str = "control"
+    range: tuple[float, float] | None = None
+    hypotheses: dict[str, float] = {}
     quality: FitQuality | None = None
     bounds: list[str] = []
     evidence: ScalingEvidence = ScalingEvidence()
 
     def describe(self) -> str:
-        answers = [transition.describe(self.control_name) for transition in self.transitions]
-        return "\n".join([*answers, *self.remarks()]) or "No transition was found."
+        return "\n".join([*self.answers(self.range), *self.remarks()])
 
     def remarks(self) -> list[str]:
         """What is printed below the transitions."""

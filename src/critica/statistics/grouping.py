@@ -10,3 +10,15 @@ def rows_by_value(labels: Array) -> tuple[Array, list[Integers]]:
     order = np.argsort(labels, kind="stable")
     values, first = np.unique(labels[order], return_index=True)
     return values, np.split(order, first[1:]) if values.size else []
+
+
+def name_rows(rows: list[tuple[float, float]], control_name: str) -> str:
+    """Such as "size 24 at T = 2.24, 2.3"; a long list is cut short."""
+    parts = []
+    for size in sorted({size for size, _ in rows}):
+        values = sorted({control for own, control in rows if own == size})
+        listed = ", ".join(f"{value:.6g}" for value in values)
+        if len(values) > 5:
+            listed = f"{values[0]:.6g} to {values[-1]:.6g} ({len(values)} rows)"
+        parts.append(f"size {size:g} at {control_name} = {listed}")
+    return "; ".join(parts[:12]) + f"; and {len(parts) - 12} more sizes" * (len(parts) > 12)

@@ -65,7 +65,6 @@ def check_estimator(estimator: Any) -> None:
     """Check that it finds a known critical point within its error, and none where there is none."""
     estimator, copy = with_copy(Estimator, estimator)
     curves, guidance = _crossing_curves(), Guidance(seed=1)
-    require(0 <= estimator.suitability(curves) <= 1, estimator, "suitability must be from 0 to 1")
     result = estimator.estimate(curves, guidance)
     require(len(result.transitions) == 1, estimator, "it must find the one transition")
     point = result.transitions[0].critical_point

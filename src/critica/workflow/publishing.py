@@ -37,7 +37,8 @@ def load(directory: str | os.PathLike[str]) -> Result:
         kind, version = getattr(results, saved["kind"]), saved["format"]
         if version != FORMAT:
             raise InputError(f"{path} has format {version}, not {FORMAT}; upgrade critica")
-        result = kind.model_validate(saved)
+        # Results that were saved without a conclusion said "no transition" if they had none.
+        result = kind.model_validate({"conclusion": "none"} | saved)
         if not isinstance(result, Result):
             raise TypeError
     except InputError:

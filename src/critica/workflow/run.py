@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from critica import registry
+from critica.contracts import Estimator
 from critica.defaults import DEFAULT_CLASSIFIER, DEFAULT_PRECISION, DEFAULT_REDUCERS
 from critica.ensemble.reading import as_tree
 from critica.errors import InputError
@@ -32,6 +34,7 @@ def run(
     range: Sequence[float] | None = None,
     reducer: Any = DEFAULT_REDUCERS,
     classifier: Any = DEFAULT_CLASSIFIER,
+    estimator: Any = None,
     precision: float = DEFAULT_PRECISION,
     budget: float | None = None,
     seed: int | None = None,
@@ -49,6 +52,7 @@ def run(
     span = None if range is None else interval("range", range)
     _check_goal(precision, budget)
     reducers, learning = resolve_reducers(reducer), resolve_classifier(classifier)
+    scaling = None if estimator is None else registry.resolve(Estimator, estimator)
     # Every argument is checked before anything is written.
     model = find_model(subject, parameters)
     opened = model or as_tree(subject)
@@ -59,7 +63,7 @@ def run(
     with computing(workers, scheduler):
         directory = None if output is None else claim_directory(output, "run")
         with open_source(opened, None, seed, directory and directory / STORE) as source:
-            goal = Goal(chosen_sizes, span or source.range, precision, budget)
+            goal = Goal(chosen_sizes, span or source.range, precision, budget, scaling)
             if source.layout((chosen_sizes or source.sizes)[0]) is None:
                 findings = search_observables(source, goal)
             else:
@@ -74,6 +78,7 @@ def run(
         range=range,
         reducer=reducer,
         classifier=classifier,
+        estimator=estimator,
         precision=precision,
         budget=budget,
     )

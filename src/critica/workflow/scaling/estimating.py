@@ -7,11 +7,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from critica import registry
-from critica.contracts import Curves, Estimator, Guidance
+from critica.contracts import Array, Curves, Estimator, Guidance
+from critica.defaults import DEFAULT_ESTIMATOR
 from critica.errors import InputError
 from critica.results import Scaling
 from critica.results.scaling import Trace
-from critica.statistics.grouping import rows_by_value
+from critica.statistics.grouping import name_rows, rows_by_value
 
 MOST_SIZES = 1000
 _MOST_DRAWN = 400  # rows per size in the figures
@@ -20,24 +21,24 @@ _MOST_DRAWN = 400  # rows per size in the figures
 def scale_curves(
     curves: Curves, estimator: Any = None, guidance: Guidance | None = None, *, bound: bool = False
 ) -> Scaling:
-    """Apply an estimator, by default the one that best suits the curves.
+    """Apply an estimator to the rows that have a value.
 
     ``bound`` says that the curves only bound the true ones from above.
     """
     curves, warnings = _usable_rows(curves)
     # The matrices are small, so BLAS threads would only wait on each other.
     with threadpool_limits(1, "blas"):
-        chosen = (
-            _best_suited(curves) if estimator is None else registry.resolve(Estimator, estimator)
-        )
+        chosen = registry.resolve(Estimator, DEFAULT_ESTIMATOR if estimator is None else estimator)
         result = chosen.estimate(curves, guidance or Guidance())
     return result.model_copy(
         update={
-            "estimator": chosen.name,
+            "estimator": result.estimator or chosen.name,
+            "examined": [each.name for each in (curves, *curves.companions)],
+            "range": _range(curves, guidance),
             "observable": curves.name,
             "control_name": curves.control_name,
             "bounds": _bounded(result) if bound else [],
-            "warnings": warnings + result.warnings,
+            "warnings": result.warnings + warnings,
             "evidence": result.evidence.model_copy(update={"curves": _traces(curves)}),
         }
     )
@@ -47,16 +48,11 @@ def _bounded(result: Scaling) -> list[str]:
     return [name for each in result.transitions[:1] for name in ("critical_point", *each.exponents)]
 
 
-def _best_suited(curves: Curves) -> Estimator:
-    estimators = [plugin() for plugin in registry.available(Estimator).values() if _ready(plugin)]
-    scores = [each.suitability(curves) for each in estimators]
-    if max(scores, default=0) <= 0:
-        raise InputError("no installed estimator suits these curves; name one with --estimator")
-    return estimators[int(np.argmax(scores))]
-
-
-def _ready(plugin: type[Estimator]) -> bool:
-    return not any(field.is_required() for field in plugin.model_fields.values())
+def _range(curves: Curves, guidance: Guidance | None) -> tuple[float, float] | None:
+    if curves.control is None:
+        return None
+    window = guidance.window if guidance and guidance.window else (-np.inf, np.inf)
+    return float(max(curves.control.min(), window[0])), float(min(curves.control.max(), window[1]))
 
 
 def _usable_rows(curves: Curves) -> tuple[Curves, list[str]]:
@@ -82,9 +78,19 @@ def _usable_rows(curves: Curves) -> tuple[Curves, list[str]]:
         raise InputError("sizes must be positive, and errors must not be negative")
     if (count := len(np.unique(columns["size"]))) > MOST_SIZES:
         raise InputError(f"there are {count} different sizes, and the limit is {MOST_SIZES}")
-    warnings = [] if keep.all() else [f"{np.sum(~keep)} rows that are not finite were left out."]
+    warnings = [] if keep.all() else [_not_finite(curves, ~keep)]
     kept = None if replicas is None else replicas[:, keep]
-    return replace(curves, replicas=kept, **columns), warnings  # type: ignore[arg-type]
+    companions = tuple(_usable_rows(each)[0] for each in curves.companions)
+    return replace(curves, replicas=kept, companions=companions, **columns), warnings  # type: ignore[arg-type]
+
+
+def _not_finite(curves: Curves, rows: Array) -> str:
+    text = f"{rows.sum()} rows that are not finite were left out"
+    if curves.control is None:
+        return f"{text}."
+    places = np.column_stack([curves.size, curves.control]).astype(float)[rows]
+    named = [tuple(place) for place in places if np.isfinite(place).all()]
+    return f"{text}: {name_rows(named, curves.control_name)}." if named else f"{text}."
 
 
 def _traces(curves: Curves) -> list[Trace]:

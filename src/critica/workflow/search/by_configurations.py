@@ -31,15 +31,28 @@ def search_configurations(
     studies = _study_all(source, goal, sizes, reduction, classifier)
     found = _distinct(studies)
     shown = [study for _, study in found] or studies
+    used = {size for study in studies for size in study.sizes}
+    unused = [] if source.can_sample else [s for s in goal.sizes or source.sizes if s not in used]
     return Findings(
+        conclusion="none" if all(s.verdict.conclusion == "none" for s in studies) else "inconclusive",
+        examined=list(dict.fromkeys(name for study in studies for name in study.examined)),
         transitions=[transition for transition, _ in found],
         control_name=source.control_name,
         range=goal.range,
         notes=[line for study in shown for line in evidence.notes(study)],
-        warnings=[line for study in shown for line in study.verdict.warnings],
+        warnings=[line for study in shown for line in study.verdict.warnings]
+        + [_left_out(source, size) for size in unused],
         evidence=FindingsEvidence(
             reduction=reduction, segments=[evidence.evidence(study) for study in shown]
         ),
+    )
+
+
+def _left_out(source: Source, size: int) -> str:
+    low, high = source.controls(size)[[0, -1]]
+    return (
+        f"Size {size} was left out: its {source.control_name} runs from {low:.5g} to {high:.5g}, "
+        "which is not where the transition was sought. Is it labelled like the other sizes?"
     )
 
 

@@ -7,6 +7,7 @@ size joins once it can have a useful number of samples at that price.
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +35,10 @@ def search_observables(source: Source, goal: Goal) -> Findings:
         scaling = _sample_and_scale(source, goal)
     else:
         guidance = Guidance(window=goal.range, seed=source.seed)
-        scaling = scale_stored(source, goal.sizes or source.sizes, None, None, guidance)
+        scaling = scale_stored(source, goal.sizes or source.sizes, None, goal.estimator, guidance)
     return Findings(
+        conclusion=scaling.conclusion,
+        examined=scaling.examined,
         transitions=scaling.transitions,
         control_name=source.control_name,
         range=goal.range,
@@ -49,7 +52,7 @@ def search_observables(source: Source, goal: Goal) -> Findings:
 def _sample_and_scale(source: ModelSource, goal: Goal) -> Scaling:
     # Such models seldom reach the default precision, so they spend all that they are given.
     budget, precision = goal.seconds or goal.default_seconds / 2, goal.precision
-    job = _Job(source, goal.range, {}, {})
+    job = _Job(source, goal.range, goal.estimator, {}, {})
     waiting = list(goal.sizes or source.sizes)
     for size in waiting[: None if goal.sizes or source.exact else STARTING_SIZES]:
         job.scan(size)
@@ -100,6 +103,7 @@ class _Job:
 
     source: ModelSource
     range: tuple[float, float]
+    estimator: Any
     grids: dict[int, Floats]
     counts: dict[int, int]
 
@@ -173,7 +177,8 @@ class _Job:
 
     def fit(self) -> Scaling:
         curves = self._curves(sorted(self.grids))
-        return scale_curves(curves, None, Guidance(seed=self.source.seed), bound=self.source.bound)
+        guidance = Guidance(seed=self.source.seed)
+        return scale_curves(curves, self.estimator, guidance, bound=self.source.bound)
 
     def _curves(self, sizes: list[int]) -> Curves:
         return measure_curves(

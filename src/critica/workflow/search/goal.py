@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from critica.defaults import DEFAULT_BUDGET_SECONDS, DEFAULT_PRECISION
 from critica.workflow.arguments import Interval
@@ -17,6 +18,7 @@ class Goal:
     range: Interval
     precision: float
     seconds: float | None
+    estimator: Any = None
 
     @property
     def default_seconds(self) -> float:

@@ -8,6 +8,7 @@ from scipy import ndimage
 from critica.contracts import Array, Curves, Floats, Integers
 from critica.results import Estimate, SizeEstimate
 from critica.statistics.autocorrelation import by_chain, integrated_time
+from critica.statistics.grouping import rows_by_value
 from critica.statistics.pooling import pooled_controls
 from critica.statistics.resampling import Resampler, Statistic
 from critica.statistics.rounding import barrier, steepest
@@ -15,7 +16,8 @@ from critica.statistics.rounding import barrier, steepest
 _FEWEST_POINTS = 9
 _WELL_SAMPLED_POINTS = 6
 _SAMPLES_FOR_A_SPREAD = 24
-_ERRATIC = 0.3
+_CORRELATED = 5  # draws; a few independent samples can seem to have a τ below this
+_ORDERED = 0.96  # Q
 _REPLICAS = 200
 _ROUNDING_REPLICAS = 40
 
@@ -94,21 +96,20 @@ class Measured:
             return float(self.control[[0, -1]].mean()), float(np.ptp(self.control) / 2)
         return self.rounding.pseudo_critical_point.value, self.rounding.width.value
 
-    def erratic_stretch(self) -> tuple[float, float] | None:
-        """The control values between which ⟨|m|⟩ turns back by much of its height, if it does."""
-        curve = self.mean()
-        control, value, error = (
-            x[self.informative] for x in (self.control, curve.value, curve.error)
-        )
-        rising = value * np.sign(value[-1] - value[0])
-        margin = 3 * np.nan_to_num(error, nan=np.inf)
-        highest = np.maximum.accumulate(rising - margin)
-        lowest = np.minimum.accumulate((rising + margin)[::-1])[::-1]
-        erratic = np.flatnonzero(highest - lowest > _ERRATIC * np.ptp(value))
-        if not erratic.size:
-            return None
-        ends = np.clip(erratic[[0, -1]] + [-1, 1], 0, control.size - 1)
-        return float(control[ends[0]]), float(control[ends[1]])
+    @cached_property
+    def chain_lengths(self) -> Floats:
+        """The autocorrelation times of |m| that each control value's chains hold in all.
+
+        It is infinite where the samples are independent, however few.
+        """
+        _, chain, draw = self._samples
+        groups = rows_by_value(self._samples[0])[1]
+        times = np.array([integrated_time(by_chain(self._values[g], chain[g], draw[g])) for g in groups])
+        return np.where(times > _CORRELATED, self.count / times, np.inf)
+
+    @property
+    def is_ordered_throughout(self) -> bool:
+        return self.breaks_symmetry and bool(self.cumulant_ratio().value.min() > _ORDERED)
 
     def spacing(self, control: float) -> float:
         """The gap between the sampled values on either side of ``control``."""

@@ -8,7 +8,6 @@ import numpy as np
 from critica.contracts import Floats
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import OrderParameter
-from critica.workflow.search.trends import narrowing
 from critica.workflow.sources.model import ModelSource
 
 _SCOUT_SAMPLES = 64
@@ -44,7 +43,8 @@ class Spender:
         """Scout a larger size, starting where the smaller ones point."""
         last, layout = self._order.at(sizes[-1]), self._source.layout(size)
         assert layout is not None
-        power = narrowing([self._order.at(each) for each in sizes[-3:]]).value
+        sites, widths = np.log([(m.sites, m.peak[1]) for m in map(self._order.at, sizes[-3:])]).T
+        power = -np.polyfit(sites, widths, 1)[0]
         shrink = (layout.sites / last.sites) ** -np.clip(power, 0.3, 1)
         point, width = last.peak
         limit = point if limit is None else limit

@@ -9,11 +9,10 @@ from critica.workflow.progress import progress
 from critica.workflow.search.brackets import Brackets
 from critica.workflow.search.budget import Budget
 from critica.workflow.search.goal import Goal
-from critica.workflow.search.judging import judge
+from critica.workflow.search.judging import FEWEST_SIZES, Verdict, judge
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import NetworkFeatures, OrderParameter, SiteFeatures
 from critica.workflow.search.spending import Spender
-from critica.workflow.search.verdict import FEWEST_SIZES, Verdict
 from critica.workflow.segment import Segment
 from critica.workflow.sources.base import Source
 from critica.workflow.sources.model import ModelSource
@@ -27,6 +26,7 @@ _EXPONENT_SLACK = 165
 # The error of ν soon stops falling, so it may not claim the whole budget.
 _SHARE_FOR_THE_EXPONENT = 0.72
 _CLEAR_WIDTHS = 6
+_SAMPLES_FOR_A_DENIAL = 500
 
 
 class Study:
@@ -46,22 +46,24 @@ class Study:
         self.order: OrderParameter | None = None
         self._starting_sizes = sizes
         self.sizes, self.verdict = list(sizes), Verdict()
+        self.examined = ["linear order"]
 
     def conclude(self, reference: int) -> None:
         for size in self._starting_sizes:
             self.brackets.narrow(size)
         for order in self._candidates(reference):
             # After a first order parameter, the samples in hand say if another is worth pursuing.
-            if self.order and not self._judge(order, self.sizes).transition:
-                continue
-            sizes, verdict = self._pursue(order)
-            first_sign = verdict.transition and not self.verdict.transition
-            if self.order is None or verdict.is_confirmed or first_sign:
+            sizes, verdict = self.sizes, self.order and self._judge(order, self.sizes)
+            if not verdict or (verdict.transition and self.source.can_sample):
+                sizes, verdict = self._pursue(order)
+            if self.order is None or _standing(verdict) > _standing(self.verdict):
                 self.order, self.sizes, self.verdict = order, sizes, verdict
             # Where a broken symmetry is seen, a second opinion would only shop for a confirmation.
             if verdict.is_confirmed or (verdict.transition and order.recipe.breaks_symmetry):
                 break
-        if self.order and self.verdict.transition:
+        if self.order is None:
+            self.verdict = self._without_an_order(reference)
+        elif self.verdict.transition:
             for each in self.measured():
                 self.brackets.narrow(each.size, each.peak)
 
@@ -95,10 +97,20 @@ class Study:
         linear = SiteFeatures(self.source, self.segment, reference).candidates()
         yield from linear
         is_separable = self.brackets.iterations[reference].estimate is not None
-        if is_separable and self.verdict.phase != "ordered":
+        if not (self.order and self.measured()[-1].is_ordered_throughout):
+            self.examined.append("the network's features")
+        if is_separable and len(self.examined) > 1:
             network = NetworkFeatures(self.source, self.segment, reference, self.brackets)
             # A shift that a linear map sees gains nothing from a network.
             yield from (o for o in network.candidates() if o.recipe.breaks_symmetry or not linear)
+
+    def _without_an_order(self, reference: int) -> Verdict:
+        """Nothing tells the ends of the range apart. That is a denial if something could have."""
+        samples = self.source.dataset(reference).sizes["sample"]
+        text = f"At size {reference}, no order parameter tells the two ends of the range apart."
+        if samples < _SAMPLES_FOR_A_DENIAL:
+            return Verdict(warnings=[f"{text} More than its {samples} samples would help."])
+        return Verdict("none", warnings=[text])
 
     def _pursue(self, order: OrderParameter) -> tuple[list[int], Verdict]:
         sizes = list(self._starting_sizes)
@@ -166,4 +178,9 @@ class Study:
     def _judge(self, order: OrderParameter, sizes: Sequence[int]) -> Verdict:
         with progress("Scaling the order parameter"):
             measured = [order.at(size) for size in sizes]
-            return judge(measured, self.source.control_name, self.source.seed)
+            return judge(measured, self.source.control_name, self.goal.estimator, self.source.seed)
+
+
+def _standing(verdict: Verdict) -> int:
+    """A denial holds only if every order parameter gives one."""
+    return ("none", "inconclusive", "found").index(verdict.conclusion) + verdict.is_confirmed

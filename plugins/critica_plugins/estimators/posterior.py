@@ -1,0 +1,91 @@
+"""What the fits add up to: the odds of a transition, and averages over those that show one."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from critica import Estimate, Floats
+from critica_plugins.estimators.extrapolation import mixture
+from critica_plugins.estimators.fitting import Fit
+from critica_plugins.estimators.hypotheses import TRANSITIONS, Hypothesis
+from critica_plugins.estimators.priors import LARGEST_NU, TEMPERING
+from critica_plugins.estimators.rows import Table
+
+Condition = Callable[[Hypothesis], bool]
+
+
+def anything(hypothesis: Hypothesis) -> bool:
+    return True
+
+
+class Posterior:
+    """Each fit's probability is split in two: a transition in the range, and all else."""
+
+    def __init__(self, table: Table, fits: list[Fit]) -> None:
+        self.table, self.fits = table, [fit for fit in fits if np.isfinite(fit.ln_evidence)]
+        evidence = np.array([fit.ln_evidence for fit in self.fits])
+        depth = np.array([_depth(fit) for fit in self.fits])
+        self._inside = evidence + special.log_ndtr(depth)
+        self._outside = evidence + special.log_ndtr(-depth)
+
+    def ln_odds(self, condition: Condition = anything) -> float:
+        """For a transition in the range that meets the condition, against everything else."""
+        meets = self._meeting(condition)
+        against = np.concatenate([self._outside, self._inside[~meets]])
+        return float(special.logsumexp(self._inside[meets]) - special.logsumexp(against))
+
+    def share(self, condition: Condition) -> float:
+        """The probability of the condition, given a transition in the range."""
+        return float(special.softmax(self._inside) @ self._meeting(condition))
+
+    def probabilities(self) -> dict[str, float]:
+        """By hypothesis. A transition that lies beyond the range counts as "outside"."""
+        inside, outside = special.softmax([self._inside, self._outside])
+        found: dict[str, float] = {}
+        for fit, within, beyond in zip(self.fits, inside, outside, strict=True):
+            kind = fit.hypothesis.kind
+            found[kind] = found.get(kind, 0) + within
+            kind = "outside" if kind in TRANSITIONS else kind
+            found[kind] = found.get(kind, 0) + beyond
+        return dict(sorted(((k, round(p, 6)) for k, p in found.items()), key=lambda pair: -pair[1]))
+
+    def leader(self, condition: Condition = anything) -> Fit:
+        """The likeliest fit that is a transition in the range."""
+        return self.fits[np.argmax(np.where(self._meeting(condition), self._inside, -np.inf))]
+
+    def rival(self) -> Fit:
+        """The likeliest fit that is not."""
+        return self.fits[np.argmax(self._outside)]
+
+    def average(self, name: str, condition: Condition = anything) -> Estimate:
+        """Evidence is itself uncertain, so the runners-up count for more in the error."""
+        meets = self._meeting(condition) & np.isfinite(self._inside)
+        values, errors = np.array([fit.estimate(name) for fit in self.fits])[meets].T
+        weights = [special.softmax(self._inside[meets] / heat) for heat in (1, TEMPERING)]
+        return mixture(weights[0], values, errors, weights[1])
+
+    def point(self) -> Estimate:
+        scaled = self.average("point")
+        low, middle, high = self.table.control(scaled.value + scaled.error * np.array([-1, 0, 1]))
+        return Estimate(value=middle, error=(high - low) / 2)
+
+    def nu(self, condition: Condition) -> Estimate:
+        """The mean and the standard deviation of ν, whose logarithm is normal."""
+        ln_y = self.average("ln_y", condition)
+        mean = np.exp(ln_y.error**2 / 2 - ln_y.value)
+        return Estimate(value=mean, error=mean * np.sqrt(np.expm1(ln_y.error**2)))
+
+    def _meeting(self, condition: Condition) -> Floats:
+        return np.array([condition(fit.hypothesis) for fit in self.fits])
+
+
+def _depth(fit: Fit) -> float:
+    """How many errors the fit lies within the transitions that the range could show."""
+    if fit.hypothesis.kind not in TRANSITIONS:
+        return -np.inf
+    (point, error), (ln_y, y_error) = fit.estimate("point"), fit.estimate("ln_y")
+    depth = min(point, 1 - point) / max(error, 1e-9)
+    if fit.hypothesis.kind == "bkt" or not y_error:
+        return depth
+    return min(depth, (ln_y + np.log(LARGEST_NU)) / y_error)

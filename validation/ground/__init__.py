@@ -1,0 +1,1 @@
+"""The proving ground: tables and ensembles from real simulations, with known answers."""
