@@ -11,7 +11,7 @@ nox.options.reuse_existing_virtualenvs = True
 ROOT = Path(__file__).parent.resolve()
 EXAMPLES = sorted(str(path.parent) for path in ROOT.glob("plugins/examples/*/pyproject.toml"))
 VALIDATIONS = (
-    *("transitions", "untuned", "perceptron", "scaling", "outside_data", "spins"),
+    *("transitions", "verdicts", "perceptron", "scaling", "outside_data", "spins"),
     *("large", "durability", "conformance", "iteration"),
 )
 
@@ -49,7 +49,7 @@ def installs(session):
 @nox.session
 def validate(session):
     """Every script of validation/, whatever the others come to. This takes over an hour."""
-    session.install("-e", ".[test]", *EXAMPLES)
+    session.install("-e", ".[test]", "pymatching", *EXAMPLES)
     missed = []
     for script in (ROOT / "validation" / f"{name}.py" for name in VALIDATIONS):
         try:

@@ -13,7 +13,7 @@ from critica_plugins.estimators.hypotheses import Hypothesis
 from critica_plugins.estimators.priors import FEWEST_SIZES
 from critica_plugins.estimators.rows import Table
 
-_IN_PLAY = 14.0  # A fit whose ln(evidence) trails by more has no say.
+_IN_PLAY = 8.0  # A fit whose ln(evidence) trails by more has no say.
 _SUSPECT_SIZES = 2  # besides the smallest and the largest
 _TRIAL_STEPS = 7
 _NOISE = ("ln_scale", "scale_growth", "shared", "ln_steep", "ln_knee")
@@ -92,20 +92,19 @@ class Comparison:
         scan = self._scan(noise, exponents=(0.7, 1.7))
         sides = [replace(base, kind="growing length", side=side) for side in (1, -1)]
         self.fits.append(self._finish([Fit(each, self.table.rows, scan, wild) for each in sides]))
-        self._add_bkt(replace(self.fits[-1].hypothesis, kind="bkt"), power_law)
+        sides = [replace(each, kind="bkt") for each in sides]
+        fits = [Fit(each, self.table.rows, self._bkt_starts(each.side, power_law), wild) for each in sides]
+        self.fits.append(self._finish(fits))
 
-    def _add_bkt(self, hypothesis: Hypothesis, power_law: Fit) -> None:
+    def _bkt_starts(self, side: int, power_law: Fit) -> list[Values]:
         """A power law that imitates a BKT transition puts its point on the disordered side."""
-        point, width = power_law.estimate("point")[0], self.table.rows.width
-        shared = _only(power_law.values, set(power_law.values) - {*_POSITION, "ln_core"}) | _LENIENT
-        groups: list[list[Values]] = []
-        for reaches in ((0.7, 1.3), (2.2, 4)):
-            trials = product(width * np.array(reaches), (0.2, 0.5, 0.8))
-            groups.append([
-                shared | _place(self.table, point - hypothesis.side * reach * part) | {"ln_reach": np.log(reach), "ln_y": 0.4}
-                for reach, part in trials
-            ])
-        self.fits.append(self._climb(hypothesis, groups, self.best.wild))
+        point, values = power_law.estimate("point")[0], power_law.values
+        shared = _only(values, set(values) - {*_POSITION, "ln_core"}) | _LENIENT | {"ln_y": 0.4}
+        return [
+            shared | _place(self.table, point - side * reach * part) | {"ln_reach": np.log(reach)}
+            for reach in self.table.rows.width * np.array([0.7, 1.3, 2.2, 4])
+            for part in (0, 0.25, 0.5, 0.8)
+        ]
 
     def _retry_power_laws(self) -> None:
         """A rival must not win by having found better values for what they share."""

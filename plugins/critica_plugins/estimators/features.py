@@ -111,10 +111,11 @@ def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
 
         sluggish = (steep * rows.steepness[row]) ** 2
         smooth = (scale * rows.smooth_error[row]) ** 2 + sluggish * rows.count[row]
-        least = max((1.0 if rows.stated else scale) * rows.least[row], rows.resolution[row])
+        # A ratio of moments is biased in proportion to its variance.
+        found[VALUE, row] -= p.bias * min(slope**2 * smooth, 0.3)
         found[OWN + 1, row] = slope * np.sqrt(shared * smooth)
         found[NOISE, row] = slope * np.sqrt((1 - shared) * ((scale * error) ** 2 + sluggish))
-        found[WHITE, row] = np.sqrt(floor + (least * slope) ** 2)
+        found[WHITE, row] = np.sqrt(floor + (rows.least[row] * slope) ** 2)
 
 
 def unwarped(p: Any, rows: Rows, found: Floats, warped: Floats) -> tuple[Floats, Floats]:

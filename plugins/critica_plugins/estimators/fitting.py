@@ -11,7 +11,7 @@ from critica import Array, Floats
 from critica_plugins.estimators import likelihood
 from critica_plugins.estimators.features import JACOBIAN, NOISE, PARAMETERS, VALUE, WHITE, U, features
 from critica_plugins.estimators.hypotheses import NAMES, Hypothesis
-from critica_plugins.estimators.priors import WILD_NEIGHBOUR_ODDS, WILD_ROW_ODDS
+from critica_plugins.estimators.priors import MOST_WILD, WILD_NEIGHBOUR_ODDS, WILD_ROW_ODDS
 from critica_plugins.estimators.rows import Rows
 
 _COLUMN = {name: column for column, name in enumerate(NAMES)}
@@ -19,10 +19,9 @@ _COLUMN = {name: column for column, name in enumerate(NAMES)}
 _PER_QUANTITY = {
     *("kappa", "background", "gain", "extensive", "line", "ln_knee", "ln_amplitude", "skew"),
     *("ln_left", "ln_right", "ln_analytic", "ln_regular", "ln_below", "ln_above"),
-    *("ln_own", "ln_steep"),
+    *("ln_own", "ln_steep", "bias"),
 }
 _STEP, _REACH, _MOST_STEPS, _TOLERANCE = 1e-7, 9.0, 60, 0.01
-_MOST_WILD = 0.12  # of the rows
 
 Values = Mapping[str, float | Floats]
 
@@ -202,7 +201,7 @@ class Fit:
             is_wild = self.wild > 0
             beside = 1.0 * np.roll(is_wild & self._joined, 1) + np.roll(is_wild, -1) * self._joined
             costs -= (WILD_ROW_ODDS + beside * (WILD_NEIGHBOUR_ODDS - WILD_ROW_ODDS)) * (options > 0)
-            if np.count_nonzero(self.wild) >= _MOST_WILD * len(alpha):
+            if np.count_nonzero(self.wild) >= MOST_WILD * len(alpha):
                 costs[2, self.wild == 0] = np.inf
             choice, row = np.unravel_index(np.argmin(costs - costs[0]), costs.shape)
             if costs[0, row] - costs[choice, row] < 0.1:

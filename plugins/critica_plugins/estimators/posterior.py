@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from critica import Estimate, Floats
+from critica import Estimate, Floats, Guidance
 from critica_plugins.estimators.extrapolation import mixture
 from critica_plugins.estimators.fitting import Fit
 from critica_plugins.estimators.hypotheses import TRANSITIONS, Hypothesis
-from critica_plugins.estimators.priors import LARGEST_NU, TEMPERING
+from critica_plugins.estimators.priors import LARGEST_NU, LEAST_DIVERGENCE, TEMPERING
 from critica_plugins.estimators.rows import Table
 
 Condition = Callable[[Hypothesis], bool]
@@ -22,10 +22,11 @@ def anything(hypothesis: Hypothesis) -> bool:
 class Posterior:
     """Each fit's probability is split in two: a transition in the range, and all else."""
 
-    def __init__(self, table: Table, fits: list[Fit]) -> None:
+    def __init__(self, table: Table, fits: list[Fit], guidance: Guidance) -> None:
         self.table, self.fits = table, [fit for fit in fits if np.isfinite(fit.ln_evidence)]
-        evidence = np.array([fit.ln_evidence for fit in self.fits])
-        depth = np.array([_depth(fit) for fit in self.fits])
+        evidence = np.array([f.ln_evidence + guidance.ln_odds.get(f.hypothesis.kind, 0) for f in self.fits])
+        ends = table.scaled(np.array(guidance.possible or table.ends)).clip(0, 1)
+        depth = np.array([_depth(fit, ends, guidance.diverges) for fit in self.fits])
         self._inside = evidence + special.log_ndtr(depth)
         self._outside = evidence + special.log_ndtr(-depth)
 
@@ -80,12 +81,17 @@ class Posterior:
         return np.array([condition(fit.hypothesis) for fit in self.fits])
 
 
-def _depth(fit: Fit) -> float:
+def _depth(fit: Fit, ends: Floats, diverges: bool) -> float:
     """How many errors the fit lies within the transitions that the range could show."""
-    if fit.hypothesis.kind not in TRANSITIONS:
+    kind, amplitude = fit.hypothesis.kind, fit.hypothesis.amplitudes[0]
+    if kind not in TRANSITIONS or (diverges and amplitude == "none"):
         return -np.inf
-    (point, error), (ln_y, y_error) = fit.estimate("point"), fit.estimate("ln_y")
-    depth = min(point, 1 - point) / max(error, 1e-9)
-    if fit.hypothesis.kind == "bkt" or not y_error:
-        return depth
-    return min(depth, (ln_y + np.log(LARGEST_NU)) / y_error)
+    point, error = fit.estimate("point")
+    margins = [(point - ends[0], error), (ends[1] - point, error)]
+    bounds = {} if kind == "bkt" else {"ln_y": -np.log(LARGEST_NU)}
+    if diverges:
+        bounds["kappa" if amplitude == "power" else "background"] = LEAST_DIVERGENCE
+    for name, least in bounds.items():
+        value, error = fit.estimate(name)
+        margins += [(value - least, error)] if error else []
+    return float(min(margin / max(error, 1e-9) for margin, error in margins))

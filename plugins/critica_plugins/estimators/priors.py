@@ -46,6 +46,7 @@ PRIORS = {
     "ln_scale": (0.0, 0.35),  # Stated errors are about right...
     "scale_growth": (0.0, 0.2),  # ...but less so at large sizes, where chains are slow.
     "shared": (-4.0, 2.5),  # The logit of the variance that rows share, as after reweighting.
+    "bias": (0.0, 1.0),
     "ln_floor": (log(1e-3), 1.5),  # Rounding, and what the model leaves out.
 }
 # What only some hypotheses have.
@@ -93,7 +94,7 @@ ODD_SIZE_ODDS = (-3.0, -1.5)  # The smallest size is often too small to scale.
 # Thresholds on ln(odds) for a transition in the range, set on the proving ground's first seed.
 CONFIRMED = 2.5
 CANDIDATE = -0.5
-DENIED = -6.0
+DENIED = -5.0
 FEWEST_SIZES = 3  # Any two curves can be made to collapse.
 LARGEST_NU = 4.3
 TEMPERING = 1.3
@@ -101,3 +102,5 @@ EFFECTIVE = 0.3
 CORRECTION_EXPONENTS = (0.4, 1.0, 2.0)
 CORRECTION_SIZES = {0.03: -1.2, 0.15: -0.7, 0.5: -1.2}
 LOGARITHMIC_DRIFT_ODDS = -2.5
+LEAST_DIVERGENCE = 0.1
+MOST_WILD = 0.12

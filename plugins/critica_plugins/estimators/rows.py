@@ -24,7 +24,6 @@ class Rows(NamedTuple):
     pilot: Floats  # a value close to the row's, without the row's own noise
     smooth_error: Floats
     least: Floats
-    resolution: Floats
     steepness: Floats
     # Between rows: the correlation of their noise, and that of B(t).
     correlation: Floats
@@ -117,8 +116,8 @@ def _columns(curve: Curve, others: list[Curve]) -> Floats:
     pilot = ((value + 2 * between) / 3).clip(value - 2 * error, value + 2 * error)
     smooth = np.exp(ndimage.gaussian_filter1d(np.log(error**2 * curve.count), 1.5) / 2)
     telling = np.searchsorted(curve.news(), np.linspace(0.1, 0.9, 9))
-    least = np.full(len(error), LEAST_ERROR * np.median(error[telling]))
-    return np.array([value, error, pilot, smooth, least, _resolution(curve, others), _steepness(curve)])
+    least = np.maximum(LEAST_ERROR * np.median(error[telling]), _resolution(curve, others))
+    return np.array([value, error, pilot, smooth, least, _steepness(curve)])
 
 
 def _resolution(curve: Curve, others: list[Curve]) -> Floats:
@@ -151,7 +150,7 @@ def _extremes(curves: list[Curve]) -> Floats:
 
 def _rows_for_each(lengths: list[int], quantities: int) -> int:
     limits = np.arange(_FEWEST_EACH, _MOST_ROWS)
-    fits = np.minimum.outer(limits, lengths).sum(axis=1) <= _MOST_ROWS * quantities**0.5
+    fits = np.minimum.outer(limits, lengths).sum(axis=1) <= _MOST_ROWS * quantities**0.3
     return int(limits[max(fits.sum() - 1, 0)])
 
 

@@ -86,7 +86,7 @@ class Verdict:
                 amplitudes.append(("power",))
         table = Table(quantities)
         held, start = (_parameters(table, x) for x in (self.guidance.fixed, self.guidance.start))
-        return Posterior(table, Comparison(table, amplitudes, held, start).fits)
+        return Posterior(table, Comparison(table, amplitudes, held, start).fits, self.guidance)
 
     @property
     def is_found(self) -> bool:
@@ -148,6 +148,8 @@ class Verdict:
         if posterior.ln_odds(lambda h: h.kind != "bkt") < priors.CONFIRMED:
             is_bkt = posterior.ln_odds() > -posterior.ln_odds(lambda h: h.kind == "bkt")
             return [_BKT if is_bkt else self._rivalry(denied=False)]
+        if np.count_nonzero(self.leader.wild) > priors.MOST_WILD * 0.9 * len(self.leader.wild):
+            return ["Too many rows disagree with the rest to confirm it."]
         # A crossover shows first at the largest size, and two sizes prove nothing.
         needed = sizes if len(sizes) == priors.FEWEST_SIZES else sizes[-1:]
         if posterior.share(lambda h: h.odd in needed) > 0.5:

@@ -32,12 +32,20 @@ class Curves:
 
 @dataclass(frozen=True, kw_only=True)
 class Guidance:
-    """What the user may say about a fit. None of it is needed."""
+    """What the user, or `run`, may say about a fit. None of it is needed.
+
+    ``window`` selects rows. ``possible`` bounds where a critical point could lie, and ``diverges``
+    says that at a transition the quantity's height would have to grow without limit. ``ln_odds``
+    is evidence from beyond the curves, by the name of a hypothesis.
+    """
 
     fixed: Mapping[str, float] = field(default_factory=dict)
     start: Mapping[str, float] = field(default_factory=dict)
     window: tuple[float, float] | None = None
     seed: int = 0
+    possible: tuple[float, float] | None = None
+    diverges: bool = False
+    ln_odds: Mapping[str, float] = field(default_factory=dict)
 
 
 class Estimator(Plugin):

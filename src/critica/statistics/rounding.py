@@ -1,12 +1,8 @@
 """Where an order parameter's distribution changes fastest at one size, and its shape there."""
 
 import numpy as np
-from scipy import ndimage
 
 from critica.contracts import Floats
-
-_BINS = 60
-_FEWEST_FOR_A_HISTOGRAM = 50
 
 
 def steepest(control: Floats, mean: Floats, spread: Floats) -> tuple[float, float] | None:
@@ -31,23 +27,9 @@ def steepest(control: Floats, mean: Floats, spread: Floats) -> tuple[float, floa
     return float(np.average((first + last) / 2, weights=weight)), float(length.min() / 2)
 
 
-def barrier(values: Floats, independent: float) -> tuple[float, float]:
-    """ln(peak/valley) of a two-peaked histogram, and its error; zero if it has one peak.
-
-    The peak is the geometric mean of the two, which hardly depends on their balance.
-    """
-    if len(values) < _FEWEST_FOR_A_HISTOGRAM or not np.ptp(values):
-        return 0.0, np.inf
-    smoothing = 2.0
-    counts = np.histogram(values, _BINS, (0, values.max()))[0] * independent / len(values)
-    # In units of the independent samples under one smoothing kernel.
-    density = ndimage.gaussian_filter1d(counts, smoothing) * 2 * np.sqrt(np.pi) * smoothing + 1
-    left, right = np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1]
-    depth = np.log(np.sqrt(left * right) / density)
-    error = np.sqrt(1 / density + 1 / (4 * left) + 1 / (4 * right))
-    lower_peak = np.minimum(left, right)
-    is_valley = lower_peak - density > 3 * np.sqrt(lower_peak + density)
-    if not is_valley.any():
-        return 0.0, float(2 / np.sqrt(density.mean()))
-    deepest = np.argmax(np.where(is_valley, depth - error, -np.inf))
-    return float(depth[deepest]), float(error[deepest])
+def pearson_shape(first: Floats, second: Floats, third: Floats, fourth: Floats) -> Floats:
+    """Kurtosis − skewness², from the first four moments."""
+    variance = second - first**2
+    skew = third - 3 * first * second + 2 * first**3
+    tail = fourth - 4 * first * third + 6 * first**2 * second - 3 * first**4
+    return tail / variance**2 - skew**2 / variance**3

@@ -14,7 +14,7 @@ from critica.results import Estimate, Scaling, Transition
 from critica.results.conclusion import Conclusion
 from critica.statistics.grouping import name_rows
 from critica.workflow.scaling.estimating import scale_curves
-from critica.workflow.search.coexistence import Coexistence
+from critica.workflow.search.histograms import ln_odds_of_a_critical_phase, order_of
 from critica.workflow.search.measured import Measured
 
 FEWEST_SIZES, _FEWEST_VALUES = 3, 3
@@ -61,13 +61,18 @@ def judge(sizes: Sequence[Measured], control_name: str, estimator: Any, seed: in
 
 
 def _by_scaling(sizes: Sequence[Measured], control_name: str, estimator: Any, seed: int) -> Verdict:
-    if sizes[-1].breaks_symmetry:
-        curves = _joined(sizes, Measured.cumulant_ratio, control_name)
+    largest = sizes[-1]
+    if largest.breaks_symmetry:
+        curves = _joined(sizes, Measured.spread, control_name)
         curves = replace(curves, companions=(_joined(sizes, Measured.mean, control_name),))
-        fixed = {"kappa": 0.0}
+        guidance = Guidance(fixed={"kappa": 0.0}, seed=seed, ln_odds={"bkt": ln_odds_of_a_critical_phase(sizes)})
     else:
-        curves, fixed = _joined(sizes, Measured.susceptibility, control_name), {}
-    scaling = scale_curves(curves, estimator, Guidance(fixed=fixed, seed=seed))
+        curves = _joined(sizes, Measured.susceptibility, control_name)
+        guidance = Guidance(diverges=True, seed=seed)
+    if (possible := largest.critical_stretch()) is None:
+        phase = "ordered" if largest.is_ordered_throughout else "disordered"
+        return Verdict("none", warnings=[f"Size {largest.size} is {phase} throughout the range."])
+    scaling = scale_curves(curves, estimator, replace(guidance, possible=possible))
     verdict = Verdict(scaling.conclusion, None, scaling, list(scaling.warnings))
     if not scaling.transitions:
         return verdict
@@ -77,9 +82,9 @@ def _by_scaling(sizes: Sequence[Measured], control_name: str, estimator: Any, se
     transition.sizes = [each.rounding for each in sizes if each.rounding]
     verdict.nu = transition.exponents.get("nu")
     if verdict.is_confirmed:
-        coexistence = Coexistence.of(sizes)
-        transition.order = coexistence.order
-        if coexistence.may_be_first_order and transition.exponents:
+        fits_first_order = scaling.hypotheses.get("first order", 0) > 0.5
+        transition.order = order_of(sizes, verdict.nu, fits_first_order)
+        if transition.order != "continuous" and transition.exponents:
             transition.exponents = {}
             verdict.warnings += [_ORDER_UNKNOWN] * (transition.order is None)
     return verdict

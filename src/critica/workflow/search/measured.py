@@ -11,13 +11,18 @@ from critica.statistics.autocorrelation import by_chain, integrated_time
 from critica.statistics.grouping import rows_by_value
 from critica.statistics.pooling import pooled_controls
 from critica.statistics.resampling import Resampler, Statistic
-from critica.statistics.rounding import barrier, steepest
+from critica.statistics.rounding import pearson_shape, steepest
 
 _FEWEST_POINTS = 9
 _WELL_SAMPLED_POINTS = 6
 _SAMPLES_FOR_A_SPREAD = 24
+_NOISE_OF_THE_WEIGHTS = 0.004  # Imperfect weights alone can make m vary by this much.
+_LEAST_OF_A_PEAK = 0.15
 _CORRELATED = 5  # draws; a few independent samples can seem to have a τ below this
-_ORDERED = 0.96  # Q
+# Critical values of Q: up to 0.982, at a BKT transition, and down to 0.19 of the way from its
+# Gaussian value to 1, in mean-field theory.
+_ORDERED, _LEAST_CRITICAL = 0.99, 0.15
+_FEWEST_FOR_A_SHAPE = 40
 _REPLICAS = 200
 _ROUNDING_REPLICAS = 40
 
@@ -62,6 +67,13 @@ class Measured:
     def cumulant_ratio(self) -> Curves:
         """Binder's ratio, inverted so that it stays bounded at a first-order transition."""
         return self._curve("Q = ⟨m²⟩²/⟨m⁴⟩", lambda m, m2, m4: m2**2 / m4.clip(1e-300))
+
+    def spread(self) -> Curves:
+        """ln(1/Q − 1), which also shows how fast m stops fluctuating on the ordered side."""
+        return self._curve(
+            "ln(⟨m⁴⟩/⟨m²⟩² − 1)",
+            lambda m, m2, m4: np.log((m4 / (m2**2).clip(1e-300)).clip(1) - 1 + _NOISE_OF_THE_WEIGHTS),
+        )
 
     @cached_property
     def informative(self) -> Array:
@@ -109,7 +121,27 @@ class Measured:
 
     @property
     def is_ordered_throughout(self) -> bool:
-        return self.breaks_symmetry and bool(self.cumulant_ratio().value.min() > _ORDERED)
+        return self.breaks_symmetry and bool(self.cumulant_ratio().value.min() > 0.96)
+
+    def critical_stretch(self) -> tuple[float, float] | None:
+        """The control values that could be critical, or None if one phase fills the range.
+
+        At a critical point Q lies well between its Gaussian value and 1, and the variance is
+        a fair part of its peak.
+        """
+        curve = self.cumulant_ratio() if self.breaks_symmetry else self.susceptibility()
+        error = np.nan_to_num(curve.error, nan=np.inf)
+        if self.breaks_symmetry:
+            gaussian = self.components / (self.components + 2)
+            least, most = gaussian + _LEAST_CRITICAL * (1 - gaussian), _ORDERED
+        else:
+            least, most = _LEAST_OF_A_PEAK * np.max(curve.value - error), np.inf
+        phase = 1 * (curve.value - error > most) - (curve.value + error < least)
+        changes = np.flatnonzero((phase[1:] != phase[:-1]) | (phase[1:] == 0))
+        if not changes.size:
+            return None
+        edges = np.concatenate([[-np.inf], self.control[1:-1], [np.inf]])
+        return float(edges[changes[0]]), float(edges[changes[-1] + 1])
 
     def spacing(self, control: float) -> float:
         """The gap between the sampled values on either side of ``control``."""
@@ -129,16 +161,22 @@ class Measured:
     def values_at(self, index: int) -> Floats:
         return self._values[np.flatnonzero(self._samples[0] == self.control[index])]
 
-    @cached_property
-    def barrier(self) -> Estimate:
-        """The clearest valley between two peaks of |m|, among the histograms near the peak."""
-        found = []
-        for index in self.near(*self.peak):
-            rows = self._samples[0] == self.control[index]
-            chains = by_chain(self._values[rows], self._samples[1][rows], self._samples[2][rows])
-            found.append(barrier(self._values[rows], rows.sum() / integrated_time(chains)))
-        depth, error = max(found, key=lambda entry: entry[0] - 2 * entry[1])
-        return Estimate(value=depth, error=error)
+    def two_peakedness(self) -> tuple[float, float] | None:
+        """The lowest kurtosis − skewness² of |m| near the transition, and its error."""
+        point, width = self.peak
+        near = self.near(point, 1.5 * width)
+        near = near[self.count[near] >= _FEWEST_FOR_A_SHAPE]
+        rows = np.isin(self._samples[0], self.control[near])
+        if not rows.any():
+            return None
+        values = self._values[rows] - self._values[rows].mean()
+        moments = Resampler(*(x[rows] for x in self._samples), *(values**k for k in range(1, 5)))
+        with np.errstate(all="ignore"):
+            shape, error = moments.jackknife(pearson_shape)
+        if not (known := np.isfinite(shape + error)).any():
+            return None
+        lowest = np.argmin(np.where(known, shape + error, np.inf))
+        return float(shape[lowest]), float(error[lowest]) + 1e-6
 
     def _curve(self, name: str, statistic: Statistic, factor: Floats | float = 1.0) -> Curves:
         """The jackknife gives errors that no seed can move; the replicas give correlations."""

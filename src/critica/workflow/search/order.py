@@ -67,6 +67,17 @@ class SiteFeatures(Features):
         phases, more = with_critical_examples(phases, *where, features)
         return phases, np.union1d(used, more)
 
+    def candidates_with(self, smallest: int) -> list["OrderParameter"]:
+        """Stored chains may be stuck in a few ordered states, but a small size's visit them all."""
+        found = self.candidates()
+        if self.source.can_sample or smallest == self.reference:
+            return found
+        small = recipes(self.examples(smallest)[0], self.most_components())[:1]
+        is_stuck = is_lopsided(self.examples(self.reference)[0])
+        if is_stuck and small and small[0].components > (found[0].recipe.components if found else 0):
+            return [OrderParameter(self, small[0]), *(o for o in found if not o.recipe.breaks_symmetry)]
+        return found
+
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
         phases, used = self.examples(size)
         found = project(phases, recipe)

@@ -94,7 +94,7 @@ class Study:
 
     def _candidates(self, reference: int) -> Iterator[OrderParameter]:
         """Linear where that is enough. The network's features are examined only if it is not."""
-        linear = SiteFeatures(self.source, self.segment, reference).candidates()
+        linear = SiteFeatures(self.source, self.segment, reference).candidates_with(self._starting_sizes[0])
         yield from linear
         is_separable = self.brackets.iterations[reference].estimate is not None
         if not (self.order and self.measured()[-1].is_ordered_throughout):
