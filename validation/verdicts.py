@@ -79,7 +79,13 @@ def report(board, name, scores):
         target = f"{limit:.1%} or {'more' if at_least else 'less'}"
         board.check(case, target, f"{count / len(group):.1%} ({count})", met)
 
-    check(real, "confirmed, and right", lambda s: s.verdict == "confirmed" and not s.is_wrong, 0.8, True)
+    check(
+        real,
+        "confirmed, and right",
+        lambda s: s.verdict == "confirmed" and not s.is_wrong,
+        0.8,
+        True,
+    )
     check(real, "over 4σ off, or of the wrong order", lambda s: s.is_wrong, 0.005)
     check(real, "called none", lambda s: s.verdict == "none", 0.005)
     check(real, "inconclusive", lambda s: s.verdict == "inconclusive", 0.04)
@@ -94,15 +100,21 @@ def report(board, name, scores):
         board.check("tables: median error of the point", "0.35%", f"{error:.2%}", error <= 0.0035)
     check(nulls, "confirmed", lambda s: s.verdict == "confirmed", 0)
     check(nulls, "candidates", lambda s: s.verdict == "candidate", 0.15)
-    print(f"Median error {error:.2%}. Of those with none, {sum(s.verdict == 'none' for s in nulls)} say so.")
+    print(
+        f"Median error {error:.2%}. Of those with none, {sum(s.verdict == 'none' for s in nulls)} say so."
+    )
     for kind in sorted({each.kind for each in real}):
         own = [each for each in real if each.kind == kind]
         confirmed, wrong = sum(s.verdict == "confirmed" for s in own), sum(s.is_wrong for s in own)
         ordered = sum(each.order is not None for each in own)
-        print(f"{kind}: {len(own)} {name}, {confirmed} confirmed, {wrong} wrong, {ordered} with an order")
+        print(
+            f"{kind}: {len(own)} {name}, {confirmed} confirmed, {wrong} wrong, {ordered} with an order"
+        )
     for each in scores if option("list", "no") == "yes" else ():
         if each.is_wrong or each.verdict in (("none",) if each.has_transition else ("confirmed",)):
-            print(each.case, each.verdict, each.order, {k: round(z, 1) for k, z in each.pulls.items()})
+            print(
+                each.case, each.verdict, each.order, {k: round(z, 1) for k, z in each.pulls.items()}
+            )
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ def test_boundaries_that_cannot_be_learned_move_outward():
 def test_sides_that_look_alike_give_no_estimate_even_if_learned_by_heart(training_accuracy):
     iteration, _ = narrow(Scripted(high_share=lambda T: 0.5, learns=lambda Ts: training_accuracy))
     assert (iteration.stop_reason, iteration.estimate) == ("inseparable", None)
-    assert "no transition" in str(iteration)
+    assert "no phase boundary" in str(iteration)
 
 
 def test_an_ensemble_gives_its_nearest_values_until_none_is_left():

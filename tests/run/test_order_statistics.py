@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
-from scipy import linalg
+from scipy import linalg, stats
 
+from critica import Estimate
 from critica.statistics.magnitude import magnitude, primary_count
 from critica.statistics.projection import Phase, Recipe, new_order, project, recipes
-from critica.statistics.rounding import barrier, steepest
+from critica.statistics.rounding import pearson_shape, steepest
+from critica.workflow.search.histograms import order_of
+from critica.workflow.search.measured import Measured
 
 WIDTH = 200
 
@@ -77,9 +80,42 @@ def test_steepest_finds_the_middle_of_a_sigmoid(sign):
     assert steepest(control, mean / 10, spread) is None
 
 
-def test_barrier_is_the_depth_of_the_valley():
-    rng = np.random.default_rng(0)
-    values = rng.normal(rng.choice([0.3, 0.9], 40_000), 0.12)
-    depth, _ = barrier(values, values.size)
-    assert depth == pytest.approx(0.3**2 / (2 * 0.12**2) - np.log(2), rel=0.2)
-    assert barrier(rng.normal(0.6, 0.1, 40_000), 40_000)[0] == 0
+@pytest.mark.parametrize(
+    ("distribution", "shape"),
+    [(stats.norm(3), 3), (stats.uniform(1), 1.8), (stats.bernoulli(0.2), 1), (stats.expon(), 5)],
+)
+def test_pearson_shape_of_known_distributions(distribution, shape):
+    assert pearson_shape(*(distribution.moment(k) for k in range(1, 5))) == pytest.approx(shape)
+
+
+def histograms(draw, dimension=2):
+    """|m| at sizes 8 to 32, from ``draw(size, x, count, rng)`` at the scaled control values x."""
+    rng, found = np.random.default_rng(0), []
+    for size in (8, 16, 32):
+        x = np.linspace(-4, 4, 17)
+        values = np.concatenate([draw(size, each, 1500, rng) for each in x])
+        chain, number = np.indices((len(x), 1500)).reshape(2, -1)
+        labels = x[chain] / size, chain, number
+        found.append(Measured(size, size**dimension, *labels, values, components=1, seed=0))
+    return found
+
+
+def coexisting(width):
+    def draw(size, x, count, rng):
+        return rng.normal(0.3 + 0.5 * (rng.logistic(size=count) > x), width(size))
+
+    return draw
+
+
+def test_two_peaks_are_first_order_only_if_they_narrow():
+    assert order_of(histograms(coexisting(lambda size: 1.2 / size)), None, False) == "first"
+    assert order_of(histograms(coexisting(lambda size: 0.08)), None, False) is None
+
+
+def test_one_peak_of_a_steady_shape_is_continuous_whatever_nu_is():
+    def draw(size, x, count, rng):
+        return rng.beta(2 * np.exp(-x / 3), 2 * np.exp(x / 3), count) / size**0.125
+
+    chain = histograms(draw, dimension=1)
+    assert order_of(chain, Estimate(value=1, error=0.02), False) == "continuous"
+    assert order_of(chain, None, True) is None

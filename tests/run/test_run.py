@@ -22,8 +22,12 @@ def ising():
     return disguises.stored("ising", SIZES, GRID, seed=1)
 
 
+def run(subject, **options):
+    return critica.run(subject, reducer="pca", seed=1, **options)
+
+
 def found(subject, **options):
-    return critica.run(subject, reducer="pca", seed=1, **options).transitions
+    return run(subject, **options).transitions
 
 
 def assert_confirms(transitions, *truths):
@@ -31,6 +35,81 @@ def assert_confirms(transitions, *truths):
     for transition, truth in zip(transitions, truths, strict=True):
         point = transition.critical_point
         assert abs(point.value - truth) < 3 * point.error < 0.05 * truth
+
+
+def test_the_ising_transition_is_continuous_with_nu_of_one(ising):
+    findings = run(ising)
+    assert (findings.conclusion, findings.examined) == ("found", ["linear order"])
+    assert_confirms(findings.transitions, ISING)
+    nu = findings.transitions[0].exponents["nu"]
+    assert findings.transitions[0].order == "continuous"
+    assert abs(nu.value - 1) < 3 * nu.error < 0.45
+
+
+def test_ten_states_give_first_order_and_no_exponents():
+    truth = 1 / math.log(1 + 10**0.5)
+    potts = disguises.stored(
+        "potts", (6, 9, 12, 18), np.linspace(0.66, 0.78, 31), q=10, samples=800
+    )
+    (transition,) = found(potts)
+    assert_confirms([transition], truth)
+    assert (transition.order, transition.exponents) == ("first", {})
+
+
+def test_another_estimator_can_be_named(ising):
+    findings = run(ising, estimator="crossing")
+    assert findings.evidence.segments[0].scaling.estimator == "crossing"
+    assert_covers(findings.transitions, ISING)
+    with pytest.raises(critica.InputError, match="choose from: collapse"):
+        run(ising, estimator="guess")
+
+
+def relabelled(ensemble, size, change):
+    sizes = {name: child.to_dataset() for name, child in ensemble.children.items()}
+    odd = sizes[f"size_{size}"]
+    sizes[f"size_{size}"] = odd.assign_coords(control=change(odd["control"]))
+    return xr.DataTree.from_dict(sizes)
+
+
+@pytest.mark.parametrize("change", [lambda t: 1.04 * t, lambda t: 1 / t])
+def test_a_mislabelled_size_is_named(ising, change):
+    findings = run(relabelled(ising, 16, change))
+    assert any(text.startswith("Size 16") for text in findings.warnings)
+    assert_covers(findings.transitions, ISING)
+
+
+def test_short_chains_are_named_and_their_errors_hold():
+    chain = {"chains": 1, "draws": 600, "sweeps": 1, "warmup": 5000, "algorithm": "metropolis"}
+    grid = np.linspace(1.9, 2.8, 19)
+    short = critica.sample("ising", sizes=(8, 12, 16, 24), control=grid, seed=1, **chain)
+    findings = run(disguises.rebuilt(short, np.asarray))
+    assert any("few autocorrelation times" in text for text in findings.warnings)
+    assert_covers(findings.transitions, ISING)
+
+
+def test_a_transition_in_the_field_lies_at_zero():
+    def chains(size, field):
+        drawn = critica.sample(
+            "ising",
+            parameters={"field": field},
+            sizes=size,
+            control=2,
+            draws=60,
+            seed=size + round(1e3 * field) + 50,
+        )
+        return drawn[f"size_{size}"]["configuration"].values
+
+    fields = np.linspace(-0.05, 0.05, 11)
+    arrays = [chains(size, field) for size in (8, 12, 16) for field in fields]
+    (transition,) = found(critica.import_ensemble(arrays, control=np.tile(fields, 3)))
+    assert (transition.status, transition.order) == ("confirmed", "first")
+    assert abs(transition.critical_point.value) < 3 * transition.critical_point.error < 0.005
+
+
+def test_a_range_that_stops_short_is_not_confirmed_and_says_which_way_to_go(ising):
+    findings = run(ising, range=(2.3, 3.2))
+    assert findings.conclusion != "found" or findings.transitions[0].status == "candidate"
+    assert any("below" in text for text in findings.warnings)
 
 
 def test_renaming_states_at_every_site_changes_nothing(ising):
@@ -117,22 +196,32 @@ def test_a_small_size_just_above_the_transition_does_not_make_one():
 def test_a_smooth_change_is_no_transition(ising):
     rng = np.random.default_rng(0)
     chain = disguises.stored("ising", (16, 32, 64), np.linspace(0.2, 2, 25), lattice="chain")
-    assert found(chain) == []
-    assert found(disguises.biased_coins(ising, rng, 12)) == []
-    assert found(disguises.shuffled(ising, rng)) == []
-    assert found(ising, range=(2.7, 4.0)) == []
-    assert found(ising, range=(1.6, 2.1)) == []
+    for findings in (
+        run(chain),
+        run(disguises.biased_coins(ising, rng, 12)),
+        run(disguises.shuffled(ising, rng)),
+        run(ising, range=(2.7, 4.0)),
+        run(ising, range=(1.6, 2.1)),
+    ):
+        assert (findings.conclusion, findings.transitions) == ("none", [])
+        assert str(findings).startswith("No transition in linear order")
+        assert "topological" in str(findings)
 
 
 def test_a_frustrated_model_is_searched_with_the_network_and_shows_nothing():
     parameters = {"coupling": -1, "lattice": "triangular"}
-    transitions = found("ising", parameters=parameters, sizes=(6, 12, 18), budget=1)
-    assert all(each.status == "candidate" for each in transitions)
+    findings = run("ising", parameters=parameters, sizes=(6, 12, 18), budget=1)
+    assert findings.examined[0] == "linear order"
+    assert [each.status for each in findings.transitions] in ([], ["candidate"])
 
 
-def test_a_bkt_transition_is_never_confirmed():
+def test_a_bkt_transition_is_a_candidate_with_no_exponents():
     clock = disguises.stored("clock", (8, 16, 32), np.linspace(0.75, 1.5, 26), q=6, samples=1200)
-    assert all((each.status, each.exponents) == ("candidate", {}) for each in found(clock))
+    findings = run(clock)
+    (transition,) = findings.transitions
+    assert (transition.status, transition.exponents) == ("candidate", {})
+    assert "BKT" in findings.warnings[0]
+    assert abs(transition.critical_point.value - 0.907) < 3 * transition.critical_point.error
 
 
 def test_the_command_samples_a_model_and_resumes_where_it_was_stopped(

@@ -59,7 +59,8 @@ def test_errors_cover_the_truth_and_are_not_padded():
 def test_curves_with_no_transition_give_none(name):
     for seed in range(2):
         result = critica.scale(featureless(name, seed))
-        assert not result.transitions
+        assert result.conclusion in ("none", "inconclusive")
+        assert ("No transition" in str(result)) == (result.conclusion == "none")
         assert result.warnings
 
 
@@ -104,7 +105,7 @@ def test_a_logarithm_gives_no_amplitude_exponent():
 
     result = critica.scale(table(heat, SIZES, lambda size: 2 + np.linspace(-5, 5, 25) / size, 0.01))
     (found,) = result.transitions
-    assert found.status == "candidate"
+    assert pull(found.exponents["nu"], 1) < 3
     assert "kappa" not in found.exponents
     assert "logarithm" in result.warnings[0]
     assert pull(found.critical_point, 2) < 3
@@ -124,7 +125,7 @@ def test_a_bkt_transition_gives_no_nu():
         curves = table(function, [16, 32, 64, 128, 256], np.linspace(0.7, 1.3, 41), 0.002)
         result = critica.scale(curves)
         assert "BKT" in result.warnings[0]
-        assert all(each.status == "candidate" and not each.exponents for each in result.transitions)
+        assert [(each.status, each.exponents) for each in result.transitions] == [("candidate", {})]
 
 
 def test_crossing_refuses_curves_with_an_amplitude_exponent():

@@ -27,7 +27,9 @@ def _dataset(size, control, chain, draw, states):
     axes = ("sample", *(f"site_{axis}" for axis in range(states.ndim - 1)))
     labels = {"control": control, "chain": chain, "draw": draw}
     coordinates = {name: ("sample", values) for name, values in labels.items()}
-    return xr.Dataset({"configuration": (axes, states.astype(np.uint8))}, coordinates, {"size": size})
+    return xr.Dataset(
+        {"configuration": (axes, states.astype(np.uint8))}, coordinates, {"size": size}
+    )
 
 
 def _one_chain_each(sizes, grid, draw):
@@ -42,7 +44,9 @@ def _one_chain_each(sizes, grid, draw):
 
 def _spin_model(model, span, rng):
     hamiltonian = model.hamiltonian()
-    ladder = (6, 12, 18, 24, 30) if hamiltonian.staggered else _LADDERS[hamiltonian.lattice.dimensions]
+    ladder = (
+        (6, 12, 18, 24, 30) if hamiltonian.staggered else _LADDERS[hamiltonian.lattice.dimensions]
+    )
     sizes, grid, samples = _design(ladder, span, rng)
     chains, flaws = {"chains": 2, "draws": samples // 2}, []
     if rng.random() < 0.5 and samples >= 50 and hamiltonian.q < 4:

@@ -133,7 +133,9 @@ def simulate(seed, number):
             with np.errstate(all="ignore"):
                 formula = observables(runs[size], size, system.dimensions)[observable]
                 value, error = measure(*formula, naive)
-            unit = grid ** -{"heat": 2.0, "variance": 1.0}.get(observable, 0) if system.thermal else 1
+            unit = (
+                grid ** -{"heat": 2.0, "variance": 1.0}.get(observable, 0) if system.thermal else 1
+            )
             parts.append(np.column_stack([0 * grid + size, grid, value * unit, error * unit]))
         rows, point = np.concatenate(parts), system.point
         if system.thermal and rng.random() < 0.25:

@@ -83,8 +83,14 @@ class Comparison:
         volumes = tuple(np.where(plain, np.round(power_law.parameters["kappa"] / d), 1))
         first = replace(base, kind="first order", dimension=d, volumes=volumes)
         whole = {"ln_y": np.log(d), "kappa": d * np.array(volumes)}
-        self.fits.append(self._climb(first, [[values, values | whole, *self._scan(noise | whole, exponents=[d])]], wild))
-        for kind in ("rounded", "smooth", "drifting", "slow shift") if plain.all() else ("rounded",):
+        self.fits.append(
+            self._climb(
+                first, [[values, values | whole, *self._scan(noise | whole, exponents=[d])]], wild
+            )
+        )
+        for kind in (
+            ("rounded", "smooth", "drifting", "slow shift") if plain.all() else ("rounded",)
+        ):
             groups = [[values, *self._scan(noise, exponents=[1])]]
             self.fits.append(self._climb(replace(base, kind=kind), groups, wild))
         if not plain.all():
@@ -93,7 +99,10 @@ class Comparison:
         sides = [replace(base, kind="growing length", side=side) for side in (1, -1)]
         self.fits.append(self._finish([Fit(each, self.table.rows, scan, wild) for each in sides]))
         sides = [replace(each, kind="bkt") for each in sides]
-        fits = [Fit(each, self.table.rows, self._bkt_starts(each.side, power_law), wild) for each in sides]
+        fits = [
+            Fit(each, self.table.rows, self._bkt_starts(each.side, power_law), wild)
+            for each in sides
+        ]
         self.fits.append(self._finish(fits))
 
     def _bkt_starts(self, side: int, power_law: Fit) -> list[Values]:
@@ -116,7 +125,10 @@ class Comparison:
         best = self.best
         if best.wild.any() or best.hypothesis.kind != "power law":
             # The rows that were called wild may be the very peak.
-            index, fit = max(enumerate(self.fits), key=lambda pair: (pair[1].hypothesis.kind == "power law", pair[1].ln_evidence))
+            index, fit = max(
+                enumerate(self.fits),
+                key=lambda pair: (pair[1].hypothesis.kind == "power law", pair[1].ln_evidence),
+            )
             scan = self._scan(_only(best.values, _NOISE) | {"ln_floor": -5.0, "ln_own": -3.5})
             self.fits[index] = _best([fit, self._climb(fit.hypothesis, [scan], 0 * best.wild)])
 
@@ -133,16 +145,28 @@ class Comparison:
         suspects = [sizes[0], sizes[-1], *sizes[1 + np.argsort(misfit)[-_SUSPECT_SIZES:]]]
         found = [refit(best, size, [best.values], best.wild) for size in suspects]
         # Stuck chains at the largest size can lead every fit astray, so that case starts afresh.
-        runs = np.concatenate([(c.size == sizes[-1]) * _off_the_curve(c.value, c.error) for c in table.curves])
+        runs = np.concatenate(
+            [(c.size == sizes[-1]) * _off_the_curve(c.value, c.error) for c in table.curves]
+        )
         scan = self._scan(_LENIENT | {"ln_odd_noise": -1.0}, exponents=(0.7, 1.5))
         for fit in fits[:2]:
             if fit.hypothesis.kind == "power law":
                 again = refit(fit, sizes[-1], scan, runs)
-                found = [*found, again] if fit is not best else [found[0], _best([found[1], again]), *found[2:]]
+                found = (
+                    [*found, again]
+                    if fit is not best
+                    else [found[0], _best([found[1], again]), *found[2:]]
+                )
         odd = _best(found)
         if odd.ln_evidence > best.ln_evidence - 1 and (size := odd.hypothesis.odd):
-            done = [(fit.hypothesis.kind, fit.hypothesis.amplitudes) for fit in found if fit.hypothesis.odd == size]
-            others = [fit for fit in fits if (fit.hypothesis.kind, fit.hypothesis.amplitudes) not in done]
+            done = [
+                (fit.hypothesis.kind, fit.hypothesis.amplitudes)
+                for fit in found
+                if fit.hypothesis.odd == size
+            ]
+            others = [
+                fit for fit in fits if (fit.hypothesis.kind, fit.hypothesis.amplitudes) not in done
+            ]
             self.fits += found
             found = [refit(fit, size, [fit.values, odd.values], odd.wild) for fit in others]
         self.fits += found
@@ -172,7 +196,10 @@ def _place(table: Table, point: float) -> dict[str, float | Floats]:
     """A start at this point, with the power of size that the values have there."""
     heights = [
         np.interp(point, control, np.log(np.abs(value) + error))
-        for control, value, error in zip(*map(table.by_curve, (table.rows.control, table.rows.pilot, table.rows.error)), strict=True)
+        for control, value, error in zip(
+            *map(table.by_curve, (table.rows.control, table.rows.pilot, table.rows.error)),
+            strict=True,
+        )
     ]
     kappa = np.polyfit(np.log(table.sizes), np.reshape(heights, (-1, len(table.sizes))).T, 1)[0]
     return {"point": point, "kappa": kappa, "extensive": kappa}

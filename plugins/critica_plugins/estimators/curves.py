@@ -116,7 +116,11 @@ def _merged(curves: Curves, controls: Floats, rows: Integers) -> Curve:
 
 def _with_errors(curve: Curve) -> Curve:
     if not curve.stated:
-        return replace(curve, error=np.minimum(_scatter(curve, 3), _scatter(curve, 5)) + 1e-9 * (np.abs(curve.value).max() or 1))
+        return replace(
+            curve,
+            error=np.minimum(_scatter(curve, 3), _scatter(curve, 5))
+            + 1e-9 * (np.abs(curve.value).max() or 1),
+        )
     known = curve.error > 0
     error = np.interp(curve.control, curve.control[known], curve.error[known])
     # An error below those of both neighbours is so by chance, or because its chain was stuck.

@@ -68,7 +68,10 @@ def limit_of(
     depth, target = np.log(sizes / sizes[0]), (values - values[-1]) / unit
     noise = np.ones(len(sizes)) if errors is None else np.hypot(errors / unit, 1e-6)
     if limit is not None:
-        depth, target = np.append(depth, np.inf), np.append(target, (limit.value - values[-1]) / unit)
+        depth, target = (
+            np.append(depth, np.inf),
+            np.append(target, (limit.value - values[-1]) / unit),
+        )
         noise = np.append(noise, np.hypot(limit.error / unit, 1e-6))
     scales = _UNKNOWN if errors is None else _STATED
 
@@ -101,7 +104,9 @@ def limit_of(
             if found.sharpness > 0.3:
                 closer = np.log(found.exponent.value) + step * np.linspace(-1, 1, 20)
                 found = by_powers(logs := np.union1d(logs, closer))
-    constant = Estimate(value=values[-1] + unit * found.constant.value, error=unit * found.constant.error)
+    constant = Estimate(
+        value=values[-1] + unit * found.constant.value, error=unit * found.constant.error
+    )
     return Limit(constant, found.exponent, found.ln_evidence, found.quality, found.sharpness)
 
 
@@ -117,7 +122,9 @@ def _average(
     """``design`` is (form, row, column) with unit noise. Its last columns are ``corrections``."""
     forms, rows, count = design.shape
     weights, means, variances, misfits = [], [], [], []
-    for (size, ln_odds), (scale, ln_scale_odds) in product(CORRECTION_SIZES.items(), scales.items()):
+    for (size, ln_odds), (scale, ln_scale_odds) in product(
+        CORRECTION_SIZES.items(), scales.items()
+    ):
         prior = np.array([*[_FLAT] * (count - corrections), *size * 0.5 ** np.arange(corrections)])
         system = np.zeros((forms, rows + count, count + 1))
         system[:, :rows, :-1], system[:, :rows, -1] = design / scale, target / scale
@@ -132,7 +139,10 @@ def _average(
         variances.append(np.sum(inverse[:, 0] ** 2, axis=1))
         misfits.append(np.sum((np.einsum("frc,fc->fr", design, mean) - target) ** 2, axis=1))
     weight = special.softmax(weights)
-    freedom, misfit = max(rows - count + corrections - (np.ptp(exponents) > 0), 1), np.ravel(misfits)[weight.argmax()]
+    freedom, misfit = (
+        max(rows - count + corrections - (np.ptp(exponents) > 0), 1),
+        np.ravel(misfits)[weight.argmax()],
+    )
     quality = FitQuality(
         chi_squared=misfit,
         degrees_of_freedom=freedom,
@@ -150,7 +160,9 @@ def _average(
     )
 
 
-def mixture(weights: Floats, values: Floats, errors: Floats, spread: Floats | None = None) -> Estimate:
+def mixture(
+    weights: Floats, values: Floats, errors: Floats, spread: Floats | None = None
+) -> Estimate:
     """The mean and standard deviation of a mixture. ``spread`` has other weights for the latter."""
     mean = values[weights.argmax()] + weights @ (values - values[weights.argmax()])
     variance = (weights if spread is None else spread) @ (errors**2 + (values - mean) ** 2)

@@ -56,7 +56,11 @@ def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
     ell, effective, slow, fast, growth = sizing(p, rows, curve)
     y, ln_size, level = np.exp(p.ln_y), rows.ln_size[curve], np.exp(-growth)
     gain = np.exp(y * effective + p.stretch * slow) / rows.width
-    offset = p.shift * slow + p.fast_shift * fast + (p.creep * y + p.slowest * slow**0.5 * np.exp(p.ln_slow / 2)) * ell
+    offset = (
+        p.shift * slow
+        + p.fast_shift * fast
+        + (p.creep * y + p.slowest * slow**0.5 * np.exp(p.ln_slow / 2)) * ell
+    )
     drift = p.drift * _box_cox(ell, -p.slowing)
     if p.form == SHIFTING:
         drift = p.drift * np.exp(-p.slowing * y * ell)
@@ -162,4 +166,6 @@ def _box_cox(x: float, power: float) -> float:
 @kernel
 def _asinh(x: float) -> float:
     """Three times as fast as the library's."""
-    return float(np.sign(x) * np.log(abs(x) + np.sqrt(1 + x * x))) if abs(x) > 1e-4 else x - x**3 / 6
+    return (
+        float(np.sign(x) * np.log(abs(x) + np.sqrt(1 + x * x))) if abs(x) > 1e-4 else x - x**3 / 6
+    )

@@ -5,7 +5,16 @@ from scipy import stats
 
 from critica import Floats
 from critica.results.scaling import FitQuality, ScalingEvidence, Trace
-from critica_plugins.estimators.features import JACOBIAN, NOISE, OWN, REGULAR, SHARED, VALUE, WHITE, unwarped
+from critica_plugins.estimators.features import (
+    JACOBIAN,
+    NOISE,
+    OWN,
+    REGULAR,
+    SHARED,
+    VALUE,
+    WHITE,
+    unwarped,
+)
 from critica_plugins.estimators.fitting import Fit
 from critica_plugins.estimators.posterior import Posterior
 from critica_plugins.estimators.rows import Table
@@ -37,13 +46,17 @@ def collapse(table: Table, fit: Fit) -> ScalingEvidence:
     unit = table.units[0] * np.exp(-p["kappa"] * middle)
     size = np.repeat(np.exp(rows.ln_size), np.diff(rows.start))
     error = rows.error * table.units[0] * size ** -p["kappa"]
-    columns = zip(*map(table.by_curve, (x, y * unit, error, _residuals(fit), fit.wild == 0)), strict=True)
+    columns = zip(
+        *map(table.by_curve, (x, y * unit, error, _residuals(fit), fit.wild == 0)), strict=True
+    )
     traces = [
         Trace(size=each, x=x[sound], y=y[sound], error=error[sound], residual=pull[sound])
         for each, (x, y, error, pull, sound) in zip(table.sizes, columns, strict=False)
     ]
     order = np.argsort(x[: rows.start[len(table.sizes)]])
-    return ScalingEvidence(collapsed=traces, scaling_function=Trace(x=x[order], y=function[order] * unit))
+    return ScalingEvidence(
+        collapsed=traces, scaling_function=Trace(x=x[order], y=function[order] * unit)
+    )
 
 
 def _residuals(fit: Fit) -> Floats:

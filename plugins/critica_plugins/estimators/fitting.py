@@ -9,7 +9,15 @@ from scipy.linalg import lapack
 
 from critica import Array, Floats
 from critica_plugins.estimators import likelihood
-from critica_plugins.estimators.features import JACOBIAN, NOISE, PARAMETERS, VALUE, WHITE, U, features
+from critica_plugins.estimators.features import (
+    JACOBIAN,
+    NOISE,
+    PARAMETERS,
+    VALUE,
+    WHITE,
+    U,
+    features,
+)
 from critica_plugins.estimators.hypotheses import NAMES, Hypothesis
 from critica_plugins.estimators.priors import MOST_WILD, WILD_NEIGHBOUR_ODDS, WILD_ROW_ODDS
 from critica_plugins.estimators.rows import Rows
@@ -52,7 +60,9 @@ class Fit:
         self._base, deviation = hypothesis.priors
         # Each free parameter moves one quantity's entry of the table of parameters, or all of them.
         shared = np.array([name not in _PER_QUANTITY for name in NAMES])
-        quantity, column = np.nonzero(deviation * (~shared | (np.arange(len(deviation)) == 0)[:, None]))
+        quantity, column = np.nonzero(
+            deviation * (~shared | (np.arange(len(deviation)) == 0)[:, None])
+        )
         self._free = [(NAMES[c], q) for c, q in zip(column, quantity, strict=True)]
         self._entries, self._deviation = (quantity, column), deviation[quantity, column]
         moves = (np.arange(len(deviation)) == quantity[:, None]) | shared[column, None]
@@ -97,17 +107,24 @@ class Fit:
     def pulls(self) -> Floats:
         """Each row's distance from what all the others predict, in errors."""
         diagonal = self._at.precision.diagonal()
-        return np.asarray(self._at.alpha / diagonal / np.sqrt((1 / diagonal - self.wild).clip(1e-30)))
+        return np.asarray(
+            self._at.alpha / diagonal / np.sqrt((1 / diagonal - self.wild).clip(1e-30))
+        )
 
     def freedom(self) -> Floats:
         """The share of each row's noise that the fitted functions cannot follow."""
         f = self._at.features
-        return np.asarray((f[NOISE] ** 2 + f[WHITE] ** 2) * self._at.precision.diagonal()).clip(0, 1)
+        return np.asarray((f[NOISE] ** 2 + f[WHITE] ** 2) * self._at.precision.diagonal()).clip(
+            0, 1
+        )
 
     def parts(self) -> Floats:
         """The fitted part of each row that goes with each feature: F, εG, the noise and so on."""
         at = self._at
-        return -likelihood.sensitivities(at.features, self.rows, at.precision, at.alpha)[1] * at.features
+        return (
+            -likelihood.sensitivities(at.features, self.rows, at.precision, at.alpha)[1]
+            * at.features
+        )
 
     def climb(self, rival: float = -np.inf, steps: int = _MOST_STEPS) -> "Fit":
         """Damped Gauss-Newton steps. They end early if ``rival``'s ln(evidence) is out of reach."""
@@ -159,7 +176,9 @@ class Fit:
         table = self._base.copy()
         for name, value in values.items():
             table[:, _COLUMN[name]] = value
-        return np.asarray((table - self._base)[self._entries] / self._deviation).clip(-_REACH, _REACH)
+        return np.asarray((table - self._base)[self._entries] / self._deviation).clip(
+            -_REACH, _REACH
+        )
 
     def _parameters(self, z: Floats) -> Array:
         return np.asarray(self._base.ravel() + z @ self._directions).view(PARAMETERS)
@@ -200,7 +219,9 @@ class Fit:
             costs = (miss / (sound + options) + np.log(sound + options)) / 2
             is_wild = self.wild > 0
             beside = 1.0 * np.roll(is_wild & self._joined, 1) + np.roll(is_wild, -1) * self._joined
-            costs -= (WILD_ROW_ODDS + beside * (WILD_NEIGHBOUR_ODDS - WILD_ROW_ODDS)) * (options > 0)
+            costs -= (WILD_ROW_ODDS + beside * (WILD_NEIGHBOUR_ODDS - WILD_ROW_ODDS)) * (
+                options > 0
+            )
             if np.count_nonzero(self.wild) >= MOST_WILD * len(alpha):
                 costs[2, self.wild == 0] = np.inf
             choice, row = np.unravel_index(np.argmin(costs - costs[0]), costs.shape)

@@ -36,7 +36,9 @@ _CHANGES = {
     "smooth": _freeing("extensive") | _holding(ln_xi=-10),
     "rounded": _freeing("ln_xi", "extensive"),
     "growing length": _freeing("ln_steepening", "ln_rate", "line")
-    | _holding("shift", "fast_shift", "slowest", "stretch", "bend", "ln_core", "centre", form=GROWING),
+    | _holding(
+        "shift", "fast_shift", "slowest", "stretch", "bend", "ln_core", "centre", form=GROWING
+    ),
     "drifting": _freeing("drift", "slowing"),
 }
 TRANSITIONS = ("power law", "slow shift", "first order", "bkt")

@@ -23,8 +23,16 @@ _FEWEST_ROWS, _ROWS_PER_WIDTH = 5, 0.7
 def near_the_transition(curves: list[Curve], table: Table, fit: Fit) -> list[Smooth]:
     """Each curve round the fitted point, without its wild rows, and with the noise that the fit saw."""
     p, f, rows = fit.parameters[0], fit.features, table.rows
-    excess = np.hypot(f[NOISE], f[OWN + 1] / np.sqrt(rows.count)) / (rows.error * np.exp(f[JACOBIAN]))
-    fitted = dict(zip(table.sizes, zip(*map(table.by_curve, (rows.control, excess, fit.wild > 0)), strict=True), strict=False))
+    excess = np.hypot(f[NOISE], f[OWN + 1] / np.sqrt(rows.count)) / (
+        rows.error * np.exp(f[JACOBIAN])
+    )
+    fitted = dict(
+        zip(
+            table.sizes,
+            zip(*map(table.by_curve, (rows.control, excess, fit.wild > 0)), strict=True),
+            strict=False,
+        )
+    )
     smooths = []
     for curve in curves:
         control, keep = table.scaled(curve.control), ~curve.spikes
@@ -35,7 +43,11 @@ def near_the_transition(curves: list[Curve], table: Table, fit: Fit) -> list[Smo
                 curve = replace(curve, error=curve.error * np.interp(control, at, factor).clip(1))
         width = rows.width * np.exp(np.exp(p["ln_y"]) * (rows.anchor[0, 0] - np.log(curve.size)))
         curve = curve[keep & (np.abs(control - p["point"]) < _REACH * width + 3 * abs(p["drift"]))]
-        if len(curve.value) >= _FEWEST_ROWS and np.ptp(curve.value) and curve.size != fit.hypothesis.odd:
+        if (
+            len(curve.value) >= _FEWEST_ROWS
+            and np.ptp(curve.value)
+            and curve.size != fit.hypothesis.odd
+        ):
             smooths.append(smooth(curve, min(1 / (1 + np.exp(-p["shared"])), 0.97)))
     return smooths
 

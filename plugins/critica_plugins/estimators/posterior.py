@@ -24,7 +24,9 @@ class Posterior:
 
     def __init__(self, table: Table, fits: list[Fit], guidance: Guidance) -> None:
         self.table, self.fits = table, [fit for fit in fits if np.isfinite(fit.ln_evidence)]
-        evidence = np.array([f.ln_evidence + guidance.ln_odds.get(f.hypothesis.kind, 0) for f in self.fits])
+        evidence = np.array(
+            [f.ln_evidence + guidance.ln_odds.get(f.hypothesis.kind, 0) for f in self.fits]
+        )
         ends = table.scaled(np.array(guidance.possible or table.ends)).clip(0, 1)
         depth = np.array([_depth(fit, ends, guidance.diverges) for fit in self.fits])
         self._inside = evidence + special.log_ndtr(depth)

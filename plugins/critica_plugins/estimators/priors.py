@@ -1,106 +1,110 @@
-"""Every prior and threshold of the inference, each with its reason.
+"""Every prior and threshold of the inference, each with its reason. docs/scaling.md has the model.
 
-The control is scaled to run from 0 to 1, and the warped value so that a middle curve rises by 3.
+The control is scaled to run from 0 to 1, x is in widths of the rounded transition, and the warped
+value rises by 3 over a curve. All were set on the proving ground's first seed.
 """
 
 from math import log
 
 # Normal priors: (mean, standard deviation). A name that starts with ln_ is that of a logarithm.
 PRIORS = {
-    # The scaling variable.
+    # What is measured.
     "point": (0.5, 0.5),  # People centre their range on the transition, roughly.
     "ln_y": (0.0, 0.55),  # y = 1/ν. Known values run from 1/3 to 3.
-    "ln_core": (0.0, 0.8),
-    "centre": (0.0, 1.0),  # The critical point lies within a width or two of the steep part.
-    "ln_left": (1.2, 0.8),
-    "ln_right": (1.2, 0.8),
-    "skew": (0.0, 0.5),  # One side of the scaling function may have more features.
-    "bend": (0.0, 1.0),  # T, ln T and 1/T are equally good controls.
-    # The amplitude.
     "kappa": (0.3, 1.5),  # From −1 for a squared order parameter to 3 for an extensive one.
     "background": (0.0, 1.0),  # Its gain for each e-fold of size is of the order of the value.
-    "ln_knee": (-1.0, 2.5),  # Anything from a linear to a logarithmic scale may suit the values.
-    # The scaling function.
-    "ln_length": (1.0, 0.7),  # It has few features.
-    "ln_amplitude": (0.0, 1.0),
-    # Corrections to scaling, which are always there. They fall as L^(−Δ/ν).
-    "ln_slow_delta": (log(0.5), 0.3),
-    "ln_fast_delta": (log(1.6), 0.3),
-    "ln_slow": (log(0.4), 0.6),
-    "ln_fast": (log(0.2), 1.2),
-    "shift": (0.0, 1.0),
+    # Corrections to scaling, which are always there: a slow one, ε, and a fast one, ε′.
+    "ln_slow_delta": (log(0.5), 0.3),  # Wegner's Δ is near 1/2 in three dimensions...
+    "ln_fast_delta": (log(1.6), 0.3),  # ...and analytic corrections have 1 to 2.
+    "ln_slow": (log(0.4), 0.6),  # At a size of one site, a correction is of order one.
+    "ln_fast": (log(0.2), 1.2),  # Only the smallest sizes may need it.
+    "shift": (0.0, 1.0),  # Most of a correction moves the curve,
     "fast_shift": (0.0, 1.0),
-    "stretch": (0.0, 2.0),
-    "slowest": (0.0, 0.2),
-    "gain": (0.0, 2.0),
-    # Far from the critical point scaling fails, by a different amount on each side.
-    "ln_analytic": (log(0.2), 1.2),
-    "ln_regular": (log(0.2), 2.0),
-    "ln_below": (log(0.1), 2.0),
+    "stretch": (0.0, 2.0),  # stretches it,
+    "gain": (0.0, 2.0),  # or changes its height.
+    "slowest": (0.0, 0.2),  # A little of it may be slower than any power, as a logarithm is.
+    # The scaling function is smooth, and these only choose the axes on which it looks so.
+    "bend": (0.0, 1.0),  # T, ln T and 1/T are equally good controls.
+    "ln_knee": (-1.0, 2.5),  # Anything from a linear to a logarithmic scale may suit the values.
+    "centre": (0.0, 1.0),  # The critical point lies within a width or two of the steep part.
+    "ln_core": (0.0, 0.8),  # F has its features within about a width,
+    "ln_left": (1.2, 0.8),  # and is a pure power some e-folds further out on each side.
+    "ln_right": (1.2, 0.8),
+    "skew": (0.0, 0.5),  # One side may have more features.
+    "ln_length": (1.0, 0.7),  # There are few in all.
+    "ln_amplitude": (0.0, 1.0),
+    # Far from the critical point scaling fails. How soon is for the data to say.
+    "ln_analytic": (log(0.2), 1.2),  # H
+    "ln_regular": (log(0.2), 2.0),  # B
+    "ln_below": (log(0.1), 2.0),  # D_L, on each side
     "ln_above": (log(0.1), 2.0),
-    "onset": (-1.0, 1.5),
-    "pivot": (0.0, 0.7),
-    "ln_steep": (log(2e-3), 1.5),
-    "ln_own": (log(1e-3), 1.5),  # A size may have a small quirk, such as its parity.
+    "onset": (-1.0, 1.5),  # D_L grows as t² or t⁴; this is the logit of the latter's share.
+    "pivot": (0.0, 0.7),  # Where scaling holds best must not pass for a measurement of the point.
+    "ln_own": (log(1e-3), 1.5),  # A size may have a small quirk everywhere, such as its parity.
     # Noise.
-    "ln_scale": (0.0, 0.35),  # Stated errors are about right...
-    "scale_growth": (0.0, 0.2),  # ...but less so at large sizes, where chains are slow.
+    "ln_scale": (0.0, 0.35),  # Stated errors are about right,
+    "scale_growth": (0.0, 0.2),  # but less so at large sizes
+    "ln_steep": (log(2e-3), 1.5),  # and on the steep part, where chains are slow.
     "shared": (-4.0, 2.5),  # The logit of the variance that rows share, as after reweighting.
-    "bias": (0.0, 1.0),
+    "bias": (0.0, 1.0),  # A ratio of moments is off by about its variance.
     "ln_floor": (log(1e-3), 1.5),  # Rounding, and what the model leaves out.
 }
 # What only some hypotheses have.
 SPECIAL = {
     "ln_xi": (-0.5, 1.0),  # Where sharpening stops, relative to the smallest size.
     "extensive": (0.0, 1.5),  # The power of size that remains beyond ξ.
-    "drift": (0.0, 0.3),  # How far the curves move for each e-fold of size...
-    "slowing": (0.0, 0.4),  # ...and the power with which that dies out. At 0 it never does.
-    "ln_cutoff": (-0.7, 0.6),
-    "ln_reach": (-1.0, 1.5),
-    "ln_turn": (0.0, 0.7),
-    "ln_rate": (-0.5, 1.0),
-    "ln_steepening": (0.7, 1.3),  # How much faster ln ξ grows at one end than at the other.
-    "line": (0.08, 0.08),
-    "creep": (0.0, 0.7),
-    "ln_odd_noise": (log(0.01), 2.0),
-    "ln_odd": (log(0.3), 1.0),  # A size that disagrees with the rest does so visibly.
+    "drift": (0.0, 0.3),  # How far the curves move for each e-fold of size,
+    "slowing": (0.0, 0.4),  # and the power with which that dies out. At 0 it never does.
+    "creep": (0.0, 0.7),  # At first order the phases' weights bring in ln(volume).
+    "ln_cutoff": (-0.7, 0.6),  # The L₀ of BKT's ln(L/L₀) is somewhat below one site.
+    "ln_reach": (-1.0, 1.5),  # The distance from the BKT point at which ξ is the middle size.
+    "ln_turn": (0.0, 0.7),  # The running coupling stops mattering when it is of order one.
+    "line": (0.08, 0.08),  # In a critical phase κ follows it: by 1/16 for |m|, and 1/8 for m².
+    "ln_rate": (-0.5, 1.0),  # A growing length changes by about an e-fold in a width,
+    "ln_steepening": (0.7, 1.3),  # and faster at the ordered end.
+    "ln_odd": (log(0.3), 1.0),  # A size that disagrees with the rest does so visibly,
+    "ln_odd_noise": (log(0.01), 2.0),  # and may also jump about.
 }
 PRIORS |= SPECIAL
-UNSTATED_SCALE = (-0.3, 1.0)  # ln_scale where errors are only judged from the scatter
-FIRST_ORDER_SLACK = 0.08
-COEXISTENCE = {"ln_fast_delta": (0, 0.3), "ln_fast": (0, 1.2)}
-SLOW_SHIFT = (0.55, 0.12)  # slowing, which is then λν, where the curves drift to a limit
-HEAT_KAPPA = (0.15, 0.3)
-LEAST_ERROR = 0.25
-RESOLUTION = 1e-4
 
-# Logarithms of prior odds.
+# Priors that replace those above.
+UNSTATED_SCALE = (-0.3, 1.0)  # ln_scale, where errors are only judged from the scatter
+HEAT_KAPPA = (0.15, 0.3)  # κ above a background is α/ν, which is small.
+SLOW_SHIFT = (0.55, 0.12)  # slowing, where it is λν
+COEXISTENCE = {"ln_fast_delta": (0, 0.3), "ln_fast": (0, 1.2)}  # Each phase fluctuates as 1/volume.
+FIRST_ORDER_SLACK = 0.08  # Until L ≫ ξ, the exponents are only this close to those of the volume.
+# For one number a size: the values of Δ, and the corrections' sizes with their ln(odds).
+CORRECTION_EXPONENTS = (0.4, 1.0, 2.0)
+CORRECTION_SIZES = {0.03: -1.2, 0.15: -0.7, 0.5: -1.2}
+
+# ln(prior odds), for curves with κ = 0 and for others. They follow how often each is met. A
+# hypothesis that contains the power law must be rare, or three close sizes could prove nothing.
 ODDS = {
     "power law": (0.0, 0.0),
     "slow shift": (-6.0, -6.0),
     "first order": (-2.5, -2.5),
-    "bkt": (-3.0, -1.0),
+    "bkt": (-3.0, -1.0),  # With κ = 0 it also imitates any order parameter.
     "smooth": (0.0, 0.0),
     "rounded": (-3.0, -2.0),
     "growing length": (-1.0, -1.0),
-    "drifting": (-5.0, -5.0),
+    "drifting": (-6.0, -6.0),
 }
-BACKGROUND_ODDS = -2.5
-VOLUME_AS_SIZE_ODDS = -2.0
-WILD_ROW_ODDS = -4.5  # About one row in a hundred.
-WILD_NEIGHBOUR_ODDS = -1.5
-ODD_SIZE_ODDS = (-3.0, -1.5)  # The smallest size is often too small to scale.
+BACKGROUND_ODDS = -2.5  # Few tables are of a specific heat.
+VOLUME_AS_SIZE_ODDS = -2.0  # First order with y = 1 needs sizes that count sites.
+LOGARITHMIC_DRIFT_ODDS = -2.5  # for pseudo-critical points alone
+WILD_ROW_ODDS, WILD_NEIGHBOUR_ODDS = -4.5, -1.5  # One row in a hundred; but they come in runs.
+ODD_SIZE_ODDS = (-3.0, -1.5)  # any size; the smallest, which is often too small to scale
 
-# Thresholds on ln(odds) for a transition in the range, set on the proving ground's first seed.
-CONFIRMED = 2.5
-CANDIDATE = -0.5
-DENIED = -5.0
+# Limits on what the model is asked to explain.
+MOST_WILD = 0.12  # of the rows
+LEAST_ERROR = 0.25  # Of the usual one. A plateau's tiny errors say nothing about the transition.
+RESOLUTION = 1e-4  # Of a curve's height. No scaling form holds to more digits.
+LARGEST_NU = 4.3  # Beyond this, no sizes within reach tell a power from a smooth change.
+LEAST_DIVERGENCE = 0.1  # The κ, or the gain for each e-fold of size, of a height that must diverge.
+
+# Thresholds on ln(odds) for a transition in the range. Of tables with none, they confirm under
+# 0.5% and call under 15% candidates; of tables with one, they deny under 0.5%.
+CONFIRMED, CANDIDATE, DENIED = 2.5, -0.5, -5.0
 FEWEST_SIZES = 3  # Any two curves can be made to collapse.
-LARGEST_NU = 4.3
-TEMPERING = 1.3
-EFFECTIVE = 0.3
-CORRECTION_EXPONENTS = (0.4, 1.0, 2.0)
-CORRECTION_SIZES = {0.03: -1.2, 0.15: -0.7, 0.5: -1.2}
-LOGARITHMIC_DRIFT_ODDS = -2.5
-LEAST_DIVERGENCE = 0.1
-MOST_WILD = 0.12
+EFFECTIVE = 0.3  # An exponent is withheld if a form without it is this probable.
+TEMPERING = 1.3  # ln(evidence) is divided by this for the error, since the priors are rough.

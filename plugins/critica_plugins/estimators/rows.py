@@ -57,7 +57,10 @@ class Table:
         quantity = np.repeat(np.arange(len(chosen)), [len(own) for own in chosen])
         size = np.array([curve.size for curve in self.curves])
         control = self.scaled(np.concatenate([curve.control for curve in self.curves]))
-        columns = [_columns(c, chosen[q]) / self.units[q] for c, q in zip(self.curves, quantity, strict=True)]
+        columns = [
+            _columns(c, chosen[q]) / self.units[q]
+            for c, q in zip(self.curves, quantity, strict=True)
+        ]
         linked, row_size = np.zeros((len(control), len(control))), np.repeat(size, lengths)
         for each in self.sizes:
             own = np.ix_(row_size == each, row_size == each)
@@ -99,7 +102,9 @@ class Table:
         if not 0 < 10 * control[0] < control[-1]:
             return False
         even, logs = np.linspace(0, 1, len(control)), np.log(control / control[0])
-        return bool(np.abs(logs / logs[-1] - even).sum() < np.abs(self.scaled(control) - even).sum())
+        return bool(
+            np.abs(logs / logs[-1] - even).sum() < np.abs(self.scaled(control) - even).sum()
+        )
 
     def _width(self, curve: Curve) -> float:
         """The distance over which the steep part changes by a third of the curve's level."""
@@ -125,7 +130,9 @@ def _resolution(curve: Curve, others: list[Curve]) -> Floats:
     among = [curve] if np.ptp(curve.value) else others
     levels = np.unique(np.concatenate([each.value for each in among]))
     gaps = np.pad(np.diff(levels), 1, "edge") if len(levels) > 1 else np.ones(2)
-    step = np.minimum(gaps[:-1], gaps[1:])[np.searchsorted(levels, curve.value).clip(max=len(levels) - 1)]
+    step = np.minimum(gaps[:-1], gaps[1:])[
+        np.searchsorted(levels, curve.value).clip(max=len(levels) - 1)
+    ]
     repeated = np.diff(curve.value) == 0
     repeated = np.append(repeated, False) | np.insert(repeated, 0, False)
     return np.asarray(np.maximum(repeated * step / 3, RESOLUTION * np.ptp(curve.steady)))

@@ -49,10 +49,14 @@ def _quiet_point(by_size: list[Curve]) -> float | None:
 
     Two sizes must have it, or a run of bad rows would pass for two transitions.
     """
-    before, last = (_flat_stretch(curve, times) for curve, times in zip(by_size[-2:], (3, 8), strict=True))
+    before, last = (
+        _flat_stretch(curve, times) for curve, times in zip(by_size[-2:], (3, 8), strict=True)
+    )
     if before is None or last is None or not before[0] < (cut := sum(last) / 2) < before[1]:
         return None
-    sides = [np.sum(side) for each in by_size[-2:] for side in (each.control < cut, each.control > cut)]
+    sides = [
+        np.sum(side) for each in by_size[-2:] for side in (each.control < cut, each.control > cut)
+    ]
     return cut if min(sides) >= _FEWEST_ROWS else None
 
 

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import special
 
-from critica import Curves, Estimate, Floats, Guidance, InputError, Scaling, SizeEstimate, Transition
+from critica import (
+    Curves,
+    Estimate,
+    Floats,
+    Guidance,
+    InputError,
+    Scaling,
+    SizeEstimate,
+    Transition,
+)
 from critica_plugins.estimators import priors
 from critica_plugins.estimators.curves import Curve
 from critica_plugins.estimators.extrapolation import limit_of, mixture, power_of_size
@@ -40,7 +49,9 @@ def exponents_about(sizes: list[SizeEstimate], limit: Estimate) -> dict[str, Est
     """λ and θ, where the sizes determine them. Neither knows of the other, or of ν."""
     if len(sizes) < priors.FEWEST_SIZES:
         return {}
-    return _determined(shift=limit_of(*_points(sizes), limit=limit).exponent, rounding=_rounding(sizes))
+    return _determined(
+        shift=limit_of(*_points(sizes), limit=limit).exponent, rounding=_rounding(sizes)
+    )
 
 
 def _conclude(verdict: Verdict) -> Scaling:
@@ -51,7 +62,10 @@ def _conclude(verdict: Verdict) -> Scaling:
             return Scaling(warnings=[_NO_PEAK])
         if transition.status == "confirmed":
             limit = limit_of(*_points(sizes), exponent=fixed.get("shift"), limit=_held(fixed))
-            transition.critical_point, result.quality = _held(fixed) or limit.constant, limit.quality
+            transition.critical_point, result.quality = (
+                _held(fixed) or limit.constant,
+                limit.quality,
+            )
             theta = fixed.get("rounding", 1 / fixed["nu"] if "nu" in fixed else None)
             rounding = _rounding(sizes) if theta is None else Estimate(value=theta, error=0)
             transition.exponents = _determined(shift=limit.exponent, rounding=rounding)
@@ -88,9 +102,14 @@ def _tabulated(curves: Curves, fixed: Mapping[str, float]) -> Scaling:
     limits = np.array([(each.constant.value, each.constant.error) for each in (power, endless)]).T
     point = power.constant if is_confirmed else mixture(special.expit([odds, -odds]), *limits)
     if errors is None:
-        errors = np.full(len(size), (np.ptp(value)) * (power.quality.chi_squared / power.quality.degrees_of_freedom) ** 0.5)
+        errors = np.full(
+            len(size),
+            (np.ptp(value)) * (power.quality.chi_squared / power.quality.degrees_of_freedom) ** 0.5,
+        )
     sizes = [
-        SizeEstimate(size=int(s) if s.is_integer() else s, pseudo_critical_point=Estimate(value=v, error=e))
+        SizeEstimate(
+            size=int(s) if s.is_integer() else s, pseudo_critical_point=Estimate(value=v, error=e)
+        )
         for s, v, e in zip(size, value, errors, strict=True)
     ]
     transition = Transition(
@@ -100,7 +119,9 @@ def _tabulated(curves: Curves, fixed: Mapping[str, float]) -> Scaling:
         sizes=sizes,
     )
     warnings = [] if is_confirmed else [_LOGARITHMIC]
-    return Scaling(transitions=[transition], warnings=warnings, quality=power.quality if known.any() else None)
+    return Scaling(
+        transitions=[transition], warnings=warnings, quality=power.quality if known.any() else None
+    )
 
 
 def _held(fixed: Mapping[str, float]) -> Estimate | None:

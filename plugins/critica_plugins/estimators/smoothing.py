@@ -107,7 +107,9 @@ def smooth(curve: Curve, shared: float = 0.0) -> Smooth:
     rough = rough.clip(curve.value - 2.5 * curve.error, curve.value + 2.5 * curve.error)
     active = _active_controls(curve.control, rough)
     first, centre, third = np.quantile(active, [0.25, 0.5, 0.75])
-    warp = Warp(centre, third - first + 1e-12 * np.ptp(curve.control), curve.control[0], curve.control[-1])
+    warp = Warp(
+        centre, third - first + 1e-12 * np.ptp(curve.control), curve.control[0], curve.control[-1]
+    )
     coefficients, spread, noise = _regress(warp(curve.control)[0], curve, root)
     return Smooth(replace(curve, error=curve.error * noise), warp, coefficients, spread, active)
 

@@ -32,7 +32,8 @@ StoreOutput = Annotated[
     str, typer.Option("--output", "-o", metavar="STORE", help="The store: a path or a URL.")
 ]
 Estimator = Annotated[
-    str | None, typer.Option(metavar="E", help="collapse (the default), crossing, shift, or a plugin.")
+    str | None,
+    typer.Option(metavar="E", help="collapse (the default), crossing, shift, or a plugin."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Workers = Annotated[int | None, typer.Option(help="Threads to use; by default, one per core.")]

@@ -79,7 +79,9 @@ class Iteration(Result):
         bracket = f"between {low:.5g} and {high:.5g}"
         why = _WHY[self.stop_reason]
         if self.estimate is None:
-            return f"At size {self.size}, {self.classifier} finds no transition {bracket}: {why}."
+            return (
+                f"At size {self.size}, {self.classifier} finds no phase boundary {bracket}: {why}."
+            )
         return (
             f"At size {self.size}, {self.classifier} puts the change of phase at "
             f"{self.control_name} = {self.estimate:.5g}, {bracket}.\n"

@@ -34,7 +34,9 @@ def search_configurations(
     used = {size for study in studies for size in study.sizes}
     unused = [] if source.can_sample else [s for s in goal.sizes or source.sizes if s not in used]
     return Findings(
-        conclusion="none" if all(s.verdict.conclusion == "none" for s in studies) else "inconclusive",
+        conclusion="none"
+        if all(s.verdict.conclusion == "none" for s in studies)
+        else "inconclusive",
         examined=list(dict.fromkeys(name for study in studies for name in study.examined)),
         transitions=[transition for transition, _ in found],
         control_name=source.control_name,

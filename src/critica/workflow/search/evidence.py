@@ -6,10 +6,10 @@ from critica.contracts import Array, Curves
 from critica.results.findings import OrderEvidence, SegmentEvidence
 from critica.results.reduction import plane, rounded
 from critica.results.scaling import Trace
+from critica.workflow.search.judging import FEWEST_SIZES
 from critica.workflow.search.measured import Measured
 from critica.workflow.search.order import OrderParameter
 from critica.workflow.search.study import Study
-from critica.workflow.search.judging import FEWEST_SIZES
 from critica.workflow.sources.selection import layout_at
 
 _MOST_WEIGHT_IMAGES = 8

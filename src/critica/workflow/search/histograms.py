@@ -26,6 +26,7 @@ _SLOW_NARROWING = 0.68
 # The relative variance of m², in this interval, falls with this power of the sites.
 _WELL_ORDERED = (0.006, 0.03)
 _LONG_RANGE_ORDER, _CRITICAL_PHASE = (0.75, 0.17), (0.1, 0.12)
+_SEVERAL_COMPONENTS = 2.0  # ln(odds). Only an order parameter that can rotate has vortices.
 
 
 def order_of(
@@ -48,7 +49,10 @@ def order_of(
         return None
     resolved = [not each.unresolved(*each.peak) for each in sizes if each.sites in sites]
     weights = (resolved / error**2)[-3:]
-    if weights.any() and np.average(shape[-3:], weights=weights) - 2 / weights.sum() ** 0.5 > _ONE_PEAK:
+    if (
+        weights.any()
+        and np.average(shape[-3:], weights=weights) - 2 / weights.sum() ** 0.5 > _ONE_PEAK
+    ):
         return "continuous"
     dimension = np.log(sizes[-1].sites / sizes[0].sites) / np.log(sizes[-1].size / sizes[0].size)
     is_slow = nu and (1 + 2 * nu.error / nu.value) / (dimension * nu.value) < _SLOW_NARROWING
@@ -58,14 +62,17 @@ def order_of(
 def ln_odds_of_a_critical_phase(sizes: Sequence[Measured]) -> float:
     """With long-range order m stops fluctuating as the size grows. Below a BKT transition it doesn't."""
     large = sizes[-1]
+    prior = _SEVERAL_COMPONENTS * (large.components > 1)
     small = min(sizes[:-1], key=lambda each: abs(np.log(2.5 * each.size / large.size)))
     near, far = large.spread(), small.spread()
     variance = 1 / large.cumulant_ratio().value - 1
     rows = (_WELL_ORDERED[0] < variance) & (variance < _WELL_ORDERED[1])
     rows &= (small.control[0] <= large.control) & (large.control <= small.control[-1])
     if not rows.any() or large.sites == small.sites:
-        return 0.0
-    value, error = (np.interp(large.control[rows], small.control, x) for x in (far.value, far.error))
+        return prior
+    value, error = (
+        np.interp(large.control[rows], small.control, x) for x in (far.value, far.error)
+    )
     span = np.log(large.sites / small.sites)
     falls, errors = (value - near.value[rows]) / span, np.hypot(error, near.error[rows]) / span
     noise = max(np.nan_to_num(np.median(errors), nan=np.inf), falls.std()) / np.sqrt(rows.sum())
@@ -73,10 +80,12 @@ def ln_odds_of_a_critical_phase(sizes: Sequence[Measured]) -> float:
         stats.t.logpdf(np.median(falls), 20, mean, min(np.hypot(width, noise), 1e3))
         for mean, width in (_CRITICAL_PHASE, _LONG_RANGE_ORDER)
     )
-    return float(critical - ordered)
+    return float(prior + critical - ordered)
 
 
 def _power(sites: Floats, values: Floats, errors: Floats) -> Estimate:
     values = values.clip(1e-6)
-    line, covariance = np.polyfit(np.log(sites), np.log(values), 1, w=values / errors, cov="unscaled")
+    line, covariance = np.polyfit(
+        np.log(sites), np.log(values), 1, w=values / errors, cov="unscaled"
+    )
     return Estimate(value=line[0], error=np.sqrt(covariance[0, 0]))

@@ -53,6 +53,8 @@ def judge(sizes: Sequence[Measured], control_name: str, estimator: Any, seed: in
         if usable and each not in usable
     ]
     if short := [(m.size, at) for m in sizes for at in m.control[m.chain_lengths < _SHORT_CHAIN]]:
+        # Chains that may be out of equilibrium cannot deny a transition.
+        verdict.conclusion = "found" if verdict.transition else "inconclusive"
         verdict.warnings.append(
             "Some chains are only a few autocorrelation times long, and may not be in equilibrium: "
             f"{name_rows(short, control_name)}. Longer chains would help most."
@@ -65,12 +67,14 @@ def _by_scaling(sizes: Sequence[Measured], control_name: str, estimator: Any, se
     if largest.breaks_symmetry:
         curves = _joined(sizes, Measured.spread, control_name)
         curves = replace(curves, companions=(_joined(sizes, Measured.mean, control_name),))
-        guidance = Guidance(fixed={"kappa": 0.0}, seed=seed, ln_odds={"bkt": ln_odds_of_a_critical_phase(sizes)})
+        guidance = Guidance(
+            fixed={"kappa": 0.0}, seed=seed, ln_odds={"bkt": ln_odds_of_a_critical_phase(sizes)}
+        )
     else:
         curves = _joined(sizes, Measured.susceptibility, control_name)
         guidance = Guidance(diverges=True, seed=seed)
     if (possible := largest.critical_stretch()) is None:
-        phase = "ordered" if largest.is_ordered_throughout else "disordered"
+        phase = "ordered" if largest.shows_a_broken_symmetry else "disordered"
         return Verdict("none", warnings=[f"Size {largest.size} is {phase} throughout the range."])
     scaling = scale_curves(curves, estimator, replace(guidance, possible=possible))
     verdict = Verdict(scaling.conclusion, None, scaling, list(scaling.warnings))
@@ -93,13 +97,18 @@ def _by_scaling(sizes: Sequence[Measured], control_name: str, estimator: Any, se
 def _by_one_size(measured: Measured) -> Verdict:
     """The limit lies about one width from the pseudo-critical point."""
     point, width = measured.peak
-    if measured.rounding is None or not measured.control[0] + width < point < measured.control[-1] - width:
+    if (
+        measured.rounding is None
+        or not measured.control[0] + width < point < measured.control[-1] - width
+    ):
         advice = "One size shows no steep change inside the range. More sizes, or a wider range, would help."
         return Verdict(warnings=[advice])
     error = np.hypot(width, measured.rounding.pseudo_critical_point.error)
     limit = Estimate(value=point, error=error)
     transition = Transition(status="candidate", critical_point=limit, sizes=[measured.rounding])
-    return Verdict("found", transition, warnings=["One size cannot confirm a transition, or find its limit."])
+    return Verdict(
+        "found", transition, warnings=["One size cannot confirm a transition, or find its limit."]
+    )
 
 
 def _joined(

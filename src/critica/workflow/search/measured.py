@@ -28,7 +28,7 @@ _ROUNDING_REPLICAS = 40
 
 
 class Measured:
-    """``values`` holds |m| for each sample; ``control`` holds the distinct control values.
+    """``values`` holds |m| for each sample, or m if it has one sign; ``control`` holds the distinct control values.
 
     ``components`` counts those of an m that breaks a symmetry, and is 0 for one of one sign.
     """
@@ -72,7 +72,9 @@ class Measured:
         """ln(1/Q − 1), which also shows how fast m stops fluctuating on the ordered side."""
         return self._curve(
             "ln(⟨m⁴⟩/⟨m²⟩² − 1)",
-            lambda m, m2, m4: np.log((m4 / (m2**2).clip(1e-300)).clip(1) - 1 + _NOISE_OF_THE_WEIGHTS),
+            lambda m, m2, m4: np.log(
+                (m4 / (m2**2).clip(1e-300)).clip(1) - 1 + _NOISE_OF_THE_WEIGHTS
+            ),
         )
 
     @cached_property
@@ -116,12 +118,18 @@ class Measured:
         """
         _, chain, draw = self._samples
         groups = rows_by_value(self._samples[0])[1]
-        times = np.array([integrated_time(by_chain(self._values[g], chain[g], draw[g])) for g in groups])
+        times = np.array(
+            [integrated_time(by_chain(self._values[g], chain[g], draw[g])) for g in groups]
+        )
         return np.where(times > _CORRELATED, self.count / times, np.inf)
 
     @property
-    def is_ordered_throughout(self) -> bool:
-        return self.breaks_symmetry and bool(self.cumulant_ratio().value.min() > 0.96)
+    def shows_a_broken_symmetry(self) -> bool:
+        """Whether, at some control value, m is clearly further from Gaussian than from ordered."""
+        if not self.breaks_symmetry:
+            return False
+        ratio, gaussian = self.cumulant_ratio(), self.components / (self.components + 2)
+        return bool(np.nanmax(ratio.value - 2 * ratio.error, initial=0) > (1 + gaussian) / 2)
 
     def critical_stretch(self) -> tuple[float, float] | None:
         """The control values that could be critical, or None if one phase fills the range.

@@ -72,10 +72,17 @@ class SiteFeatures(Features):
         found = self.candidates()
         if self.source.can_sample or smallest == self.reference:
             return found
-        small = recipes(self.examples(smallest)[0], self.most_components())[:1]
+        small = recipes(self.examples(smallest)[0], self.most_components())
         is_stuck = is_lopsided(self.examples(self.reference)[0])
-        if is_stuck and small and small[0].components > (found[0].recipe.components if found else 0):
-            return [OrderParameter(self, small[0]), *(o for o in found if not o.recipe.breaks_symmetry)]
+        if (
+            is_stuck
+            and len(small) == 1
+            and small[0].components > (found[0].recipe.components if found else 0)
+        ):
+            return [
+                OrderParameter(self, small[0]),
+                *(o for o in found if not o.recipe.breaks_symmetry),
+            ]
         return found
 
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
@@ -173,7 +180,9 @@ class OrderParameter:
                 samples["control"].values[rows],
                 samples["chain"].values[rows],
                 samples["draw"].values[rows],
-                magnitude(components, dimension),
+                magnitude(components, dimension)
+                if self.recipe.breaks_symmetry
+                else components[:, 0].astype(float),
                 components=dimension if self.recipe.breaks_symmetry else 0,
                 seed=source.seed,
             )

@@ -58,7 +58,6 @@ class Study:
                 sizes, verdict = self._pursue(order)
             if self.order is None or _standing(verdict) > _standing(self.verdict):
                 self.order, self.sizes, self.verdict = order, sizes, verdict
-            # Where a broken symmetry is seen, a second opinion would only shop for a confirmation.
             if verdict.is_confirmed or (verdict.transition and order.recipe.breaks_symmetry):
                 break
         if self.order is None:
@@ -94,12 +93,15 @@ class Study:
 
     def _candidates(self, reference: int) -> Iterator[OrderParameter]:
         """Linear where that is enough. The network's features are examined only if it is not."""
-        linear = SiteFeatures(self.source, self.segment, reference).candidates_with(self._starting_sizes[0])
+        linear = SiteFeatures(self.source, self.segment, reference).candidates_with(
+            self._starting_sizes[0]
+        )
         yield from linear
-        is_separable = self.brackets.iterations[reference].estimate is not None
-        if not (self.order and self.measured()[-1].is_ordered_throughout):
-            self.examined.append("the network's features")
-        if is_separable and len(self.examined) > 1:
+        # Where the sites show a broken symmetry, a second opinion would only shop for a verdict.
+        if self.order and self.measured()[-1].shows_a_broken_symmetry:
+            return
+        self.examined.append("the network's features")
+        if self.brackets.iterations[reference].estimate is not None:
             network = NetworkFeatures(self.source, self.segment, reference, self.brackets)
             # A shift that a linear map sees gains nothing from a network.
             yield from (o for o in network.candidates() if o.recipe.breaks_symmetry or not linear)
