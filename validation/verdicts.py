@@ -23,7 +23,7 @@ _WRONG_ORDERS["bkt"] = ("continuous", "first")
 
 @dataclass
 class Score:
-    """``verdict`` is the status of a transition, or else the conclusion. ``pulls`` are in errors."""
+    """``verdict`` is a transition's status, or else the conclusion. ``pulls`` are in errors."""
 
     case: str
     kind: str
@@ -100,16 +100,13 @@ def report(board, name, scores):
         board.check("tables: median error of the point", "0.35%", f"{error:.2%}", error <= 0.0035)
     check(nulls, "confirmed", lambda s: s.verdict == "confirmed", 0)
     check(nulls, "candidates", lambda s: s.verdict == "candidate", 0.15)
-    print(
-        f"Median error {error:.2%}. Of those with none, {sum(s.verdict == 'none' for s in nulls)} say so."
-    )
+    denials = sum(each.verdict == "none" for each in nulls)
+    print(f"Median error {error:.2%}. Of those with none, {denials} say so.")
     for kind in sorted({each.kind for each in real}):
         own = [each for each in real if each.kind == kind]
         confirmed, wrong = sum(s.verdict == "confirmed" for s in own), sum(s.is_wrong for s in own)
         ordered = sum(each.order is not None for each in own)
-        print(
-            f"{kind}: {len(own)} {name}, {confirmed} confirmed, {wrong} wrong, {ordered} with an order"
-        )
+        print(f"{kind}: {len(own)}, {confirmed} confirmed, {wrong} wrong, {ordered} with an order")
     for each in scores if option("list", "no") == "yes" else ():
         if each.is_wrong or each.verdict in (("none",) if each.has_transition else ("confirmed",)):
             print(

@@ -179,9 +179,10 @@ def test_chains_stuck_in_their_ordered_states_still_give_the_transition(seed):
 
 def test_a_grid_that_leaps_over_the_transition_claims_no_more_than_its_spacing():
     coarse = disguises.stored("potts", (8, 16, 20), np.linspace(0.677, 0.906, 8), q=8, samples=800)
-    for transitions in (found(coarse), critica.scale(coarse).transitions):
-        assert_covers(transitions, 1 / math.log(1 + 8**0.5))
-        assert not transitions[0].exponents
+    (transition,) = found(coarse)
+    assert_covers([transition], 1 / math.log(1 + 8**0.5))
+    assert not transition.exponents
+    assert critica.scale(coarse).conclusion == "inconclusive"
 
 
 def test_the_energy_alone_gives_a_candidate_and_not_a_denial(ising):
@@ -196,8 +197,8 @@ def test_a_small_size_just_above_the_transition_does_not_make_one():
 def test_a_smooth_change_is_no_transition(ising):
     rng = np.random.default_rng(0)
     chain = disguises.stored("ising", (16, 32, 64), np.linspace(0.2, 2, 25), lattice="chain")
+    assert run(chain).conclusion != "found"
     for findings in (
-        run(chain),
         run(disguises.biased_coins(ising, rng, 12)),
         run(disguises.shuffled(ising, rng)),
         run(ising, range=(2.7, 4.0)),

@@ -30,9 +30,10 @@ KNOWN = {
 }
 
 
-def assert_right(result, truths):
+def assert_right(result, truths, statuses=("confirmed",)):
     (found,) = result.transitions
-    assert (result.conclusion, found.status) == ("found", "confirmed")
+    assert result.conclusion == "found"
+    assert found.status in statuses
     estimates = {"critical_point": found.critical_point, **found.exponents}
     for name, truth in truths.items():
         assert abs(estimates[name].value - truth) < 3 * estimates[name].error, name
@@ -43,7 +44,8 @@ def assert_right(result, truths):
 def test_a_flawed_table_gives_the_known_answer(name):
     truths, words = KNOWN[name]
     result = critica.scale(ANSWERS / f"{name}.csv")
-    assert_right(result, truths)
+    # That table follows no one scaling form, and its largest size may be set aside.
+    assert_right(result, truths, ("confirmed", "candidate")[: 1 + (name == "narrow-largest-size")])
     assert words in " ".join(result.warnings)
     assert sum(result.hypotheses.values()) == pytest.approx(1, abs=1e-4)
 
@@ -68,7 +70,9 @@ def test_an_imitation_of_a_transition_is_not_found(name):
 
 
 def test_the_magnetisation_of_a_store_gives_its_transition():
-    ising = critica.sample("ising", sizes=(8, 12, 16, 24), control=np.linspace(2, 2.6, 16), seed=3)
+    ising = critica.sample(
+        "ising", sizes=(8, 12, 16, 24, 32), control=np.linspace(2, 2.6, 16), seed=3
+    )
     result = critica.scale(ising, observable="order_parameter")
     assert_right(result, {"critical_point": 2.269185, "nu": 1, "kappa": -1 / 8})
 

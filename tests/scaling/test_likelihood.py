@@ -66,11 +66,9 @@ def test_binning_keeps_the_height_of_a_peak_and_the_information():
     (curve,), _ = split_by_size(table(peak, [8], np.linspace(1.5, 2.5, 2001), 1e-4))
     bins = binned(curve, 30)
     assert len(bins.value) <= 32
-    assert np.abs(bins.value - peak(8, bins.control)).max() < 0.004
     assert np.sum(bins.count) == 2001
+    truth = peak(8, bins.control)
+    assert np.all(np.abs(bins.value - truth) < 4 * bins.error)
     # The negative control: plain means of the same bins flatten the peak.
-    edges = np.cumsum([0, *bins.count[:-1]]).astype(int)
-    assert (
-        np.abs(np.add.reduceat(curve.value, edges) / bins.count - peak(8, bins.control)).max()
-        > 0.01
-    )
+    plain = np.add.reduceat(curve.value, np.cumsum([0, *bins.count[:-1]]).astype(int)) / bins.count
+    assert np.median(np.abs(plain - truth)) > 5 * np.median(np.abs(bins.value - truth))

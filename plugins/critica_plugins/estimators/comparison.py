@@ -13,12 +13,12 @@ from critica_plugins.estimators.hypotheses import Hypothesis
 from critica_plugins.estimators.priors import FEWEST_SIZES
 from critica_plugins.estimators.rows import Table
 
-_IN_PLAY = 8.0  # A fit whose ln(evidence) trails by more has no say.
+_IN_PLAY = 8.0  # A fit whose ln(evidence) trails by more has little say.
 _SUSPECT_SIZES = 2  # besides the smallest and the largest
 _TRIAL_STEPS = 7
 _NOISE = ("ln_scale", "scale_growth", "shared", "ln_steep", "ln_knee")
 _POSITION = ("point", "ln_y", "kappa", "background", "centre", "shift", "fast_shift", "stretch")
-# A search starts by asking only for a rough collapse, and then for one only near the point.
+# A search starts by asking only for a rough collapse, or for one only near the point.
 _LENIENT = {"ln_floor": np.log(0.03)}
 _LOCAL = _LENIENT | dict.fromkeys(("ln_below", "ln_above", "ln_regular"), np.log(4.0))
 
@@ -33,77 +33,68 @@ class Comparison:
         held: Mapping[str, float],
         start: Mapping[str, float],
     ) -> None:
-        self.table, self._start = table, start
-        self.fits: list[Fit] = []
-        self._places = _places(table)
-        self._spikes = np.concatenate([curve.spikes for curve in table.curves]).astype(float)
+        self.table, self._places = table, _places(table)
+        self._fits: dict[object, Fit] = {}
+        spikes = np.concatenate([curve.spikes for curve in table.curves]).astype(float)
+        groups = [self._scan(_LENIENT | {"ln_knee": 0}, _LENIENT | {"ln_knee": -4})]
+        groups += [self._scan(_LOCAL), *[self._scan(_LOCAL | dict(start))] * bool(start)]
         for forms in product(*amplitudes):
-            self._add_power_law(Hypothesis("power law", forms, table.rows.stated, held))
-        for power_law in sorted(self.fits, key=lambda fit: -fit.ln_evidence):
+            self._climb([Hypothesis("power law", forms, table.rows.stated, held)], groups, spikes)
+        for power_law in self._power_laws():
             self._add_rivals(power_law)
         self._retry_power_laws()
         if len(table.sizes) >= FEWEST_SIZES:
             self._add_odd_sizes()
-        lead = self.best.ln_evidence
-        for fit in self.fits:
-            if fit.ln_evidence > lead - _IN_PLAY:
-                fit.sharpen()
+        self._sharpen()
 
     @property
-    def best(self) -> Fit:
-        return _best(self.fits)
+    def fits(self) -> list[Fit]:
+        """The best first."""
+        return sorted(self._fits.values(), key=lambda fit: -fit.ln_evidence)
 
-    def _climb(self, hypothesis: Hypothesis, groups: Iterable[list[Values]], wild: Floats) -> Fit:
-        """The best start of each group goes a few steps, and the leader goes on to the top."""
-        return self._finish([Fit(hypothesis, self.table.rows, group, wild) for group in groups])
+    def _power_laws(self) -> list[Fit]:
+        return [fit for fit in self.fits if fit.hypothesis.kind == "power law"]
 
-    def _finish(self, fits: list[Fit]) -> Fit:
-        lead = self.best.ln_evidence if self.fits else -np.inf
+    def _climb(self, variants: list[Hypothesis], groups: list[list[Values]], wild: Floats) -> Fit:
+        """Each variant goes a few steps from the best start of each group; the leader goes on."""
+        lead = self.fits[0].ln_evidence if self._fits else -np.inf
+        fits = [Fit(h, self.table.rows, group, wild) for h, group in product(variants, groups)]
+        return self._finish(fits, lead)
+
+    def _finish(self, fits: list[Fit], lead: float) -> Fit:
         if len(fits) > 1:
             fits = [fit.climb(lead, _TRIAL_STEPS) for fit in fits]
-        return _best(fits).climb(lead)
+        fit = _best(fits).climb(lead)
+        key = fit.hypothesis.kind, fit.hypothesis.amplitudes, fit.hypothesis.odd
+        self._fits[key] = _best([fit, self._fits.get(key, fit)])
+        return fit
 
     def _scan(self, *common: Values, exponents: Iterable[float] = (0.5, 1, 1.7)) -> list[Values]:
         choices = product(self._places, exponents, common)
         return [{**place, "ln_y": np.log(y), **rest} for place, y, rest in choices]
 
-    def _add_power_law(self, hypothesis: Hypothesis) -> None:
-        groups = [self._scan(_LENIENT | {"ln_knee": 0}, _LENIENT | {"ln_knee": -4})]
-        groups.append(self._scan(_LOCAL))
-        if self._start:
-            groups.append(self._scan(_LOCAL | dict(self._start)))
-        self.fits.append(self._climb(hypothesis, groups, self._spikes))
-
     def _add_rivals(self, power_law: Fit) -> None:
-        """Those that are nested in the power law start from it; the others also search afresh."""
-        base, values, wild = power_law.hypothesis, power_law.values, self.best.wild
-        noise = _only(values, _NOISE) | _LENIENT
-        d = int(np.clip(np.round(np.exp(power_law.parameters["ln_y"][0])), 1, 4))
+        """Each starts from the power law, where it contains that, and from a scan of its own."""
+        base, values, wild = power_law.hypothesis, power_law.values, self.fits[0].wild
+        noise, fitted = _only(values, _NOISE) | _LENIENT, power_law.parameters
+        d = int(np.clip(np.round(np.exp(fitted["ln_y"][0])), 1, 4))
         plain = np.array(base.amplitudes) != "background"
-        volumes = tuple(np.where(plain, np.round(power_law.parameters["kappa"] / d), 1))
-        first = replace(base, kind="first order", dimension=d, volumes=volumes)
-        whole = {"ln_y": np.log(d), "kappa": d * np.array(volumes)}
-        self.fits.append(
-            self._climb(
-                first, [[values, values | whole, *self._scan(noise | whole, exponents=[d])]], wild
-            )
-        )
-        for kind in (
-            ("rounded", "smooth", "drifting", "slow shift") if plain.all() else ("rounded",)
-        ):
-            groups = [[values, *self._scan(noise, exponents=[1])]]
-            self.fits.append(self._climb(replace(base, kind=kind), groups, wild))
+        volumes = np.where(plain, np.round(fitted["kappa"] / d), 1)
+        whole = {"ln_y": np.log(d), "kappa": d * volumes}
+        starts = [values, values | whole, *self._scan(noise | whole, exponents=[d])]
+        first_order = replace(base, kind="first order", dimension=d, volumes=tuple(volumes))
+        self._climb([first_order], [starts], wild)
+        starts = [values, *self._scan(noise, exponents=[1])]
+        self._climb([replace(base, kind="rounded")], [starts], wild)
         if not plain.all():
             return
-        scan = self._scan(noise, exponents=(0.7, 1.7))
+        for kind in ("smooth", "drifting", "slow shift"):
+            self._climb([replace(base, kind=kind)], [starts], wild)
         sides = [replace(base, kind="growing length", side=side) for side in (1, -1)]
-        self.fits.append(self._finish([Fit(each, self.table.rows, scan, wild) for each in sides]))
+        self._climb(sides, [self._scan(noise, exponents=(0.7, 1.7))], wild)
         sides = [replace(each, kind="bkt") for each in sides]
-        fits = [
-            Fit(each, self.table.rows, self._bkt_starts(each.side, power_law), wild)
-            for each in sides
-        ]
-        self.fits.append(self._finish(fits))
+        fits = [Fit(h, self.table.rows, self._bkt_starts(h.side, power_law), wild) for h in sides]
+        self._finish(fits, self.fits[0].ln_evidence)
 
     def _bkt_starts(self, side: int, power_law: Fit) -> list[Values]:
         """A power law that imitates a BKT transition puts its point on the disordered side."""
@@ -118,58 +109,49 @@ class Comparison:
     def _retry_power_laws(self) -> None:
         """A rival must not win by having found better values for what they share."""
         best = max(self.fits, key=lambda fit: fit.ln_posterior - fit.hypothesis.ln_odds)
-        for index, fit in enumerate(self.fits):
-            if fit.hypothesis.kind == "power law" and fit is not best:
+        for fit in self._power_laws():
+            if fit is not best:
                 starts: list[Values] = [best.values, best.values | _only(fit.values, _POSITION)]
-                self.fits[index] = _best([fit, self._climb(fit.hypothesis, [starts], best.wild)])
-        best = self.best
-        if best.wild.any() or best.hypothesis.kind != "power law":
+                self._climb([fit.hypothesis], [starts], best.wild)
+        best, power_law = self.fits[0], self._power_laws()[0]
+        if best.wild.any() or best is not power_law:
             # The rows that were called wild may be the very peak.
-            index, fit = max(
-                enumerate(self.fits),
-                key=lambda pair: (pair[1].hypothesis.kind == "power law", pair[1].ln_evidence),
-            )
             scan = self._scan(_only(best.values, _NOISE) | {"ln_floor": -5.0, "ln_own": -3.5})
-            self.fits[index] = _best([fit, self._climb(fit.hypothesis, [scan], 0 * best.wild)])
+            self._climb([power_law.hypothesis], [scan], 0 * best.wild)
 
     def _add_odd_sizes(self) -> None:
         """The leading fits again, with one size free to go its own way."""
-        table, fits, best = self.table, list(self.fits), self.best
-        sizes = table.sizes
+        table, sizes, fits, power_laws = self.table, self.table.sizes, self.fits, self._power_laws()
 
         def refit(fit: Fit, size: float, starts: list[Values], wild: Floats) -> Fit:
             hypothesis = replace(fit.hypothesis, odd=size, is_odd_smallest=bool(size == sizes[0]))
-            return self._climb(hypothesis, [starts], wild)
+            return self._climb([hypothesis], [starts], wild)
 
-        misfit = [np.mean(own**2) for own in table.by_curve(best.pulls())[1 : len(sizes) - 1]]
-        suspects = [sizes[0], sizes[-1], *sizes[1 + np.argsort(misfit)[-_SUSPECT_SIZES:]]]
-        found = [refit(best, size, [best.values], best.wild) for size in suspects]
+        found = []
+        for fit in dict.fromkeys([fits[0], power_laws[0]]):
+            misfit = [np.mean(own**2) for own in table.by_curve(fit.pulls())[1 : len(sizes) - 1]]
+            suspects = [sizes[0], sizes[-1], *sizes[1 + np.argsort(misfit)[-_SUSPECT_SIZES:]]]
+            found += [refit(fit, size, [fit.values], fit.wild) for size in suspects]
         # Stuck chains at the largest size can lead every fit astray, so that case starts afresh.
-        runs = np.concatenate(
-            [(c.size == sizes[-1]) * _off_the_curve(c.value, c.error) for c in table.curves]
-        )
+        runs = [(c.size == sizes[-1]) * _off_the_curve(c.value, c.error) for c in table.curves]
         scan = self._scan(_LENIENT | {"ln_odd_noise": -1.0}, exponents=(0.7, 1.5))
-        for fit in fits[:2]:
-            if fit.hypothesis.kind == "power law":
-                again = refit(fit, sizes[-1], scan, runs)
-                found = (
-                    [*found, again]
-                    if fit is not best
-                    else [found[0], _best([found[1], again]), *found[2:]]
-                )
+        for fit in power_laws:
+            if "background" not in fit.hypothesis.amplitudes:
+                found.append(refit(fit, sizes[-1], scan, np.concatenate(runs)))
         odd = _best(found)
-        if odd.ln_evidence > best.ln_evidence - 1 and (size := odd.hypothesis.odd):
-            done = [
-                (fit.hypothesis.kind, fit.hypothesis.amplitudes)
-                for fit in found
-                if fit.hypothesis.odd == size
-            ]
-            others = [
-                fit for fit in fits if (fit.hypothesis.kind, fit.hypothesis.amplitudes) not in done
-            ]
-            self.fits += found
-            found = [refit(fit, size, [fit.values, odd.values], odd.wild) for fit in others]
-        self.fits += found
+        if odd.ln_evidence > fits[0].ln_evidence - 1 and (size := odd.hypothesis.odd):
+            for fit in fits:
+                refit(fit, size, [fit.values, odd.values], odd.wild)
+
+    def _sharpen(self) -> None:
+        """This lowers every evidence by about as much, so those that trail lose the same."""
+        fits = self.fits
+        lead = fits[0].ln_evidence
+        for fit in fits:
+            if fit.ln_evidence > lead - _IN_PLAY:
+                fit.sharpen()
+            else:
+                fit.handicap = lead - fits[0].ln_evidence
 
 
 def _best(fits: list[Fit]) -> Fit:
@@ -194,12 +176,8 @@ def _places(table: Table) -> list[dict[str, float | Floats]]:
 
 def _place(table: Table, point: float) -> dict[str, float | Floats]:
     """A start at this point, with the power of size that the values have there."""
-    heights = [
-        np.interp(point, control, np.log(np.abs(value) + error))
-        for control, value, error in zip(
-            *map(table.by_curve, (table.rows.control, table.rows.pilot, table.rows.error)),
-            strict=True,
-        )
-    ]
+    rows = table.rows
+    curves = map(table.by_curve, (rows.control, np.log(np.abs(rows.pilot) + rows.error)))
+    heights = [np.interp(point, *curve) for curve in zip(*curves, strict=True)]
     kappa = np.polyfit(np.log(table.sizes), np.reshape(heights, (-1, len(table.sizes))).T, 1)[0]
     return {"point": point, "kappa": kappa, "extensive": kappa}

@@ -54,7 +54,7 @@ class Curve:
         return np.asarray(way / way[-1] if way[-1] else np.linspace(0, 1, len(way)))
 
     def news(self) -> Floats:
-        """As `way`, but half of it counts change in units of the error, which favours fine detail."""
+        """As `way`, but half of it counts change in errors, which favours fine detail."""
         width = 1 + len(self.value) // 40
         value = ndimage.uniform_filter1d(self.steady, width, mode="nearest")
         steps = np.abs(np.diff(value)) / np.hypot(self.error[1:], self.error[:-1])
@@ -166,6 +166,7 @@ def binned(curve: Curve, most: int) -> Curve:
     control, value, count = mean(curve.control), mean(curve.value), np.bincount(group)
     # A mean over a bin is not the value at its middle; the curvature makes up the difference.
     calm = ~spike[starts]
+    # Akima's interpolation is local, so a step does not make it ring.
     pilot = interpolate.Akima1DInterpolator(
         control[calm], value[calm], method="makima", extrapolate=True
     )

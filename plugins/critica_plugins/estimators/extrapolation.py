@@ -12,7 +12,12 @@ from scipy import linalg, special, stats
 
 from critica import Estimate, Floats
 from critica.results.scaling import FitQuality
-from critica_plugins.estimators.priors import CORRECTION_EXPONENTS, CORRECTION_SIZES, PRIORS
+from critica_plugins.estimators.priors import (
+    CORRECTION_EXPONENTS,
+    CORRECTION_SIZES,
+    PRIORS,
+    WIDTH_CORRECTION,
+)
 
 _FLAT = 30.0  # the width of a prior that says nothing, for data of order one
 _STATED = {1.0: 0.0, 1.6: -1.5, 3.0: -3.0, 8.0: -4.5, 30.0: -6.0}  # error scale: ln(odds)
@@ -33,7 +38,7 @@ class Limit:
 def linear_limit(
     sizes: Floats, values: Floats, covariance: Floats, leading: Floats, corrections: Floats
 ) -> Limit:
-    """Fit the columns ``leading`` freely, plus one row of ``corrections``, whose size is about 1."""
+    """Fit the columns ``leading`` freely, plus one row of ``corrections``, of order one."""
     root = linalg.cholesky(covariance, lower=True)
     design = np.array([np.column_stack([leading, correction]) for correction in corrections])
     white = linalg.solve_triangular(root, np.eye(len(root)), lower=True)
@@ -45,7 +50,7 @@ def power_of_size(sizes: Floats, values: Floats, errors: Floats) -> Estimate:
     """The exponent θ of positive values that fall as L^(−θ)."""
     logs, depth = np.log(values), np.log(sizes / sizes[0])
     rough = max(-np.polyfit(depth, logs, 1, w=values / errors)[0], 0.2)
-    corrections = np.exp(-np.outer(CORRECTION_EXPONENTS, rough * depth))
+    corrections = WIDTH_CORRECTION * np.exp(-np.outer(CORRECTION_EXPONENTS, rough * depth))
     leading = np.column_stack([-depth, np.ones(len(sizes))])
     covariance = np.diag((errors / values) ** 2 + 1e-10)
     return linear_limit(sizes, logs - logs[0], covariance, leading, corrections).constant
@@ -73,6 +78,8 @@ def limit_of(
             np.append(target, (limit.value - values[-1]) / unit),
         )
         noise = np.append(noise, np.hypot(limit.error / unit, 1e-6))
+    change = target[0]
+    leeway = 0.3 + (2 * np.hypot(noise[0], noise[len(sizes) - 1]) if errors is not None else 0)
     scales = _UNKNOWN if errors is None else _STATED
 
     def average(exponents: Floats, ln_prior: Floats, shapes: Floats) -> Limit:
@@ -84,7 +91,10 @@ def limit_of(
         ]
         exponents, ln_prior = (np.tile(x, len(columns)) for x in (exponents, ln_prior))
         design = np.concatenate(columns) / noise[:, None]
-        return _average(sizes, design, target / noise, 2, exponents, ln_prior, scales)
+        # The leading term makes most of the change, or its correction could stand in for it.
+        rest = (target - change * design[..., 1] * noise) / noise
+        design[..., 1] *= leeway / _FLAT
+        return _average(sizes, design, rest, 2, exponents, ln_prior, scales)
 
     def by_powers(logs: Floats) -> Limit:
         ln_prior = np.log(np.gradient(logs)) + stats.norm.logpdf(logs, *PRIORS["ln_y"])
@@ -125,7 +135,9 @@ def _average(
     for (size, ln_odds), (scale, ln_scale_odds) in product(
         CORRECTION_SIZES.items(), scales.items()
     ):
-        prior = np.array([*[_FLAT] * (count - corrections), *size * 0.5 ** np.arange(corrections)])
+        prior = np.array(
+            [*[_FLAT] * (count - corrections), *size ** np.arange(1.0, corrections + 1)]
+        )
         system = np.zeros((forms, rows + count, count + 1))
         system[:, :rows, :-1], system[:, :rows, -1] = design / scale, target / scale
         system[:, rows:, :-1] = np.diag(1 / prior)

@@ -44,7 +44,9 @@ def sizing(p: Any, rows: Rows, curve: int) -> tuple[float, float, float, float, 
     if xi < 20:
         # Beyond ξ a system behaves as many copies of one of size ξ.
         effective = (np.logaddexp(0.0, -2 * xi) - np.logaddexp(-2 * ell, -2 * xi)) / 2
-    natural, omega = -_TYPICAL_DELTA * y * max(smallest, 0.7), np.exp(p.ln_slow_delta) * y
+    # What is left of a correction at the smallest size. Its exponent is seldom above 0.85.
+    natural = -_TYPICAL_DELTA * y / (1 + (y / 1.4) ** 4) ** 0.25 * max(smallest, 0.7)
+    omega = np.exp(p.ln_slow_delta) * y
     slow = np.exp(p.ln_slow + natural - omega * (ln_size - smallest))
     fast = np.exp(p.ln_fast + natural - np.exp(p.ln_fast_delta) * y * (ln_size - smallest))
     growth = p.kappa * effective + p.extensive * (ell - effective)
@@ -77,11 +79,15 @@ def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
     own, floor = np.exp(2 * p.ln_own), np.exp(2 * p.ln_floor)
     if ln_size == p.odd:
         own, floor = own + np.exp(2 * p.ln_odd), floor + np.exp(2 * p.ln_odd_noise)
-    scale, steep = np.exp(p.ln_scale + p.scale_growth * ell), np.exp(p.ln_steep)
+    scale, steep = (
+        np.exp(p.ln_scale + p.scale_growth * ell),
+        np.exp(p.ln_steep) * rows.height[curve],
+    )
+    peaking = np.exp(p.ln_peaking)
     shared = 1 / (1 + np.exp(-p.shared))
 
     for row in range(rows.start[curve], rows.start[curve + 1]):
-        t, shrink = rows.control[row] - p.point, level
+        t, shrink = rows.control[row] - p.point - p.odd_shift * (ln_size == p.odd), level
         if p.form <= SHIFTING:
             x = (_box_cox(t, p.bend) - drift) * gain + offset
         elif p.form == BKT:
@@ -113,7 +119,7 @@ def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
         found[REGULAR, row] = regular * away**2
         found[OWN, row] = np.sqrt(own + far**2)
 
-        sluggish = (steep * rows.steepness[row]) ** 2
+        sluggish = steep**2 * rows.steepness[row] ** peaking / rows.count[row]
         smooth = (scale * rows.smooth_error[row]) ** 2 + sluggish * rows.count[row]
         # A ratio of moments is biased in proportion to its variance.
         found[VALUE, row] -= p.bias * min(slope**2 * smooth, 0.3)

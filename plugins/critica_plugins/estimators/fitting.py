@@ -69,7 +69,7 @@ class Fit:
         directions = moves[..., None] * np.eye(len(NAMES))[column, None] * deviation
         self._directions = directions.reshape(len(column), -1)
         self._at = min((self._evaluate(self._whitened(s)) for s in starts), key=lambda p: p.cost)
-        self._hessian = np.eye(len(column))
+        self._hessian, self.handicap = np.eye(len(column)), 0.0
 
     @property
     def ln_posterior(self) -> float:
@@ -79,7 +79,7 @@ class Fit:
     @property
     def ln_evidence(self) -> float:
         """With the prior odds, by Laplace's approximation."""
-        return self.ln_posterior - float(np.linalg.slogdet(self._hessian)[1]) / 2
+        return self.ln_posterior - float(np.linalg.slogdet(self._hessian)[1]) / 2 - self.handicap
 
     @property
     def parameters(self) -> Array:

@@ -33,7 +33,7 @@ _CHANGES = {
     "first order": _freeing("creep") | priors.COEXISTENCE,
     "bkt": _freeing("ln_cutoff", "ln_reach", "ln_turn", "line")
     | _holding("fast_shift", "slowest", "stretch", form=BKT),
-    "smooth": _freeing("extensive") | _holding(ln_xi=-10),
+    "smooth": _freeing("extensive") | _holding(ln_xi=-10, ln_y=0.4),
     "rounded": _freeing("ln_xi", "extensive"),
     "growing length": _freeing("ln_steepening", "ln_rate", "line")
     | _holding(
@@ -85,7 +85,9 @@ class Hypothesis:
         found = priors.PRIORS | _holding(**_OFF) | _CHANGES[self.kind] | _holding(side=self.side)
         found |= _AMPLITUDES[self.amplitudes[quantity]]
         if self.odd is not None:
-            found |= _freeing("ln_odd", "ln_odd_noise") | _holding(odd=np.log(self.odd))
+            found |= _freeing("odd_shift", "ln_odd", "ln_odd_noise") | _holding(
+                odd=np.log(self.odd)
+            )
         if not self.stated:
             found["ln_scale"] = priors.UNSTATED_SCALE
         if d := self.dimension:

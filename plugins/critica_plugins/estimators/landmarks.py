@@ -21,7 +21,7 @@ _FEWEST_ROWS, _ROWS_PER_WIDTH = 5, 0.7
 
 
 def near_the_transition(curves: list[Curve], table: Table, fit: Fit) -> list[Smooth]:
-    """Each curve round the fitted point, without its wild rows, and with the noise that the fit saw."""
+    """Each curve round the fitted point, less its wild rows, with the noise that the fit saw."""
     p, f, rows = fit.parameters[0], fit.features, table.rows
     excess = np.hypot(f[NOISE], f[OWN + 1] / np.sqrt(rows.count)) / (
         rows.error * np.exp(f[JACOBIAN])
@@ -105,7 +105,9 @@ def landmarks(
         gap = np.interp(position[0], each.curve.control, np.gradient(each.curve.control))
         if _ROWS_PER_WIDTH * gap > np.nanmax([*sides[:, 0], 0]) > 0:
             continue
-        found.append((each.curve.size, position, each.warp.width, sides))
+        # The smoothing is least sure where few rows span the width.
+        coarse = 0.1 * gap * min(gap / each.warp.width, 1) ** 4
+        found.append((each.curve.size, position, 1e-4 * each.warp.width + coarse, sides))
 
     # The same sides must serve at every size, or the widths would not be comparable.
     seen = np.array([sum(_seen(sides[side]) for *_, sides in found) for side in (0, 1)])
@@ -113,10 +115,10 @@ def landmarks(
     return [
         SizeEstimate(
             size=int(size) if size.is_integer() else size,
-            pseudo_critical_point=_summarise(position, 1e-4 * scale),
+            pseudo_critical_point=_summarise(position, floor),
             width=_width(sides[used].mean(axis=0)),
         )
-        for size, position, scale, sides in found
+        for size, position, floor, sides in found
     ]
 
 

@@ -45,6 +45,7 @@ PRIORS = {
     "ln_scale": (0.0, 0.35),  # Stated errors are about right,
     "scale_growth": (0.0, 0.2),  # but less so at large sizes
     "ln_steep": (log(2e-3), 1.5),  # and on the steep part, where chains are slow.
+    "ln_peaking": (0.2, 0.5),  # That variance goes as the slope, or as a higher power of it.
     "shared": (-4.0, 2.5),  # The logit of the variance that rows share, as after reweighting.
     "bias": (0.0, 1.0),  # A ratio of moments is off by about its variance.
     "ln_floor": (log(1e-3), 1.5),  # Rounding, and what the model leaves out.
@@ -62,8 +63,9 @@ SPECIAL = {
     "line": (0.08, 0.08),  # In a critical phase κ follows it: by 1/16 for |m|, and 1/8 for m².
     "ln_rate": (-0.5, 1.0),  # A growing length changes by about an e-fold in a width,
     "ln_steepening": (0.7, 1.3),  # and faster at the ordered end.
-    "ln_odd": (log(0.3), 1.0),  # A size that disagrees with the rest does so visibly,
-    "ln_odd_noise": (log(0.01), 2.0),  # and may also jump about.
+    "odd_shift": (0.0, 0.05),  # A size that disagrees with the rest may be mislabelled,
+    "ln_odd": (log(0.15), 1.2),  # have another shape,
+    "ln_odd_noise": (log(0.01), 2.0),  # or jump about.
 }
 PRIORS |= SPECIAL
 
@@ -76,21 +78,24 @@ FIRST_ORDER_SLACK = 0.08  # Until L ≫ ξ, the exponents are only this close to
 # For one number a size: the values of Δ, and the corrections' sizes with their ln(odds).
 CORRECTION_EXPONENTS = (0.4, 1.0, 2.0)
 CORRECTION_SIZES = {0.03: -1.2, 0.15: -0.7, 0.5: -1.2}
+WIDTH_CORRECTION = (
+    2.5  # times those. A width also feels the background, and the far side of a peak.
+)
 
 # ln(prior odds), for curves with κ = 0 and for others. They follow how often each is met. A
 # hypothesis that contains the power law must be rare, or three close sizes could prove nothing.
 ODDS = {
     "power law": (0.0, 0.0),
-    "slow shift": (-6.0, -6.0),
+    "slow shift": (-7.5, -7.5),
     "first order": (-2.5, -2.5),
     "bkt": (-3.0, -1.0),  # With κ = 0 it also imitates any order parameter.
     "smooth": (0.0, 0.0),
     "rounded": (-3.0, -2.0),
     "growing length": (-1.0, -1.0),
-    "drifting": (-6.0, -6.0),
+    "drifting": (-5.0, -5.0),
 }
 BACKGROUND_ODDS = -2.5  # Few tables are of a specific heat.
-VOLUME_AS_SIZE_ODDS = -2.0  # First order with y = 1 needs sizes that count sites.
+VOLUME_AS_SIZE_ODDS = -3.0  # First order with y = 1 needs sizes that count sites.
 LOGARITHMIC_DRIFT_ODDS = -2.5  # for pseudo-critical points alone
 WILD_ROW_ODDS, WILD_NEIGHBOUR_ODDS = -4.5, -1.5  # One row in a hundred; but they come in runs.
 ODD_SIZE_ODDS = (-3.0, -1.5)  # any size; the smallest, which is often too small to scale
@@ -105,6 +110,7 @@ LEAST_DIVERGENCE = 0.1  # The κ, or the gain for each e-fold of size, of a heig
 # Thresholds on ln(odds) for a transition in the range. Of tables with none, they confirm under
 # 0.5% and call under 15% candidates; of tables with one, they deny under 0.5%.
 CONFIRMED, CANDIDATE, DENIED = 2.5, -0.5, -5.0
+VAGUEST_POINT = 0.2  # Of the range. A larger error is the prior's, and nothing has been found.
 FEWEST_SIZES = 3  # Any two curves can be made to collapse.
 EFFECTIVE = 0.3  # An exponent is withheld if a form without it is this probable.
 TEMPERING = 1.3  # ln(evidence) is divided by this for the error, since the priors are rough.

@@ -32,6 +32,7 @@ class Rows(NamedTuple):
     start: Integers
     quantity: Integers
     ln_size: Floats
+    height: Floats
     # For each quantity: ln(size) of its middle curve, and a low and a high value at that size.
     anchor: Floats
     width: float  # of the rounded transition, at the middle size
@@ -72,11 +73,13 @@ class Table:
             control,
             np.concatenate([curve.count for curve in self.curves]),
             *np.hstack(columns),
+            np.concatenate([_steepness(curve) for curve in self.curves]),
             linked,
             (1 + r) * np.exp(-r) * alike,
             np.cumsum([0, *lengths]),
             quantity,
             np.log(size),
+            np.array([np.ptp(curve.steady) for curve in self.curves]) / self.units[quantity],
             np.column_stack([np.log([c.size for c in middles]), extremes / self.units[:, None]]),
             self._width(middles[0]),
             any(curve.stated for curve in self.curves),
@@ -114,7 +117,7 @@ class Table:
 
 
 def _columns(curve: Curve, others: list[Curve]) -> Floats:
-    """From `Rows.value` to `Rows.steepness`."""
+    """From `Rows.value` to `Rows.least`."""
     control, value, error = curve.control, curve.value, curve.error
     share = (control[1:-1] - control[:-2]) / (control[2:] - control[:-2])
     between = np.array([value[1], *(value[:-2] + share * (value[2:] - value[:-2])), value[-2]])
@@ -122,7 +125,7 @@ def _columns(curve: Curve, others: list[Curve]) -> Floats:
     smooth = np.exp(ndimage.gaussian_filter1d(np.log(error**2 * curve.count), 1.5) / 2)
     telling = np.searchsorted(curve.news(), np.linspace(0.1, 0.9, 9))
     least = np.maximum(LEAST_ERROR * np.median(error[telling]), _resolution(curve, others))
-    return np.array([value, error, pilot, smooth, least, _steepness(curve)])
+    return np.array([value, error, pilot, smooth, least])
 
 
 def _resolution(curve: Curve, others: list[Curve]) -> Floats:
@@ -139,11 +142,11 @@ def _resolution(curve: Curve, others: list[Curve]) -> Floats:
 
 
 def _steepness(curve: Curve) -> Floats:
-    """The usual shape of Monte Carlo noise: a variance that follows the slope."""
+    """The slope as a share of its peak. Monte Carlo noise usually follows it."""
     gaps = np.diff(curve.control)
     slope = np.abs(np.diff(curve.steady)) / np.maximum(gaps, np.quantile(gaps, 0.25))
     slope = ndimage.gaussian_filter1d(np.maximum(np.append(slope, 0), np.insert(slope, 0, 0)), 0.8)
-    return np.asarray(np.ptp(curve.steady) * np.sqrt(slope / (slope.max() or 1) / curve.count))
+    return np.asarray(slope / (slope.max() or 1) + 1e-12)
 
 
 def _extremes(curves: list[Curve]) -> Floats:

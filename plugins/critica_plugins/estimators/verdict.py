@@ -44,7 +44,8 @@ def check_guidance(estimator: str, guidance: Guidance, parameters: tuple[str, ..
     for name, value in (*guidance.fixed.items(), *guidance.start.items()):
         if name not in parameters:
             raise InputError(
-                f"{estimator} has no parameter {name!r}; its parameters are: {', '.join(parameters)}"
+                f"{estimator} has no parameter {name!r}; "
+                f"its parameters are: {', '.join(parameters)}"
             )
         if name in ("nu", "shift", "rounding") and not 0.1 <= value <= 9:
             raise InputError(f"{name} must lie between 0.1 and 9, not {value:g}")
@@ -88,9 +89,10 @@ class Verdict:
         held, start = (_parameters(table, x) for x in (self.guidance.fixed, self.guidance.start))
         return Posterior(table, Comparison(table, amplitudes, held, start).fits, self.guidance)
 
-    @property
+    @cached_property
     def is_found(self) -> bool:
-        return self.posterior.ln_odds() > priors.CANDIDATE
+        is_likely = self.posterior.ln_odds() > priors.CANDIDATE
+        return is_likely and self.posterior.average("point").error < priors.VAGUEST_POINT
 
     @cached_property
     def leader(self) -> Fit:

@@ -60,7 +60,7 @@ def order_of(
 
 
 def ln_odds_of_a_critical_phase(sizes: Sequence[Measured]) -> float:
-    """With long-range order m stops fluctuating as the size grows. Below a BKT transition it doesn't."""
+    """With long-range order m stops fluctuating at large sizes. In a BKT phase it does not."""
     large = sizes[-1]
     prior = _SEVERAL_COMPONENTS * (large.components > 1)
     small = min(sizes[:-1], key=lambda each: abs(np.log(2.5 * each.size / large.size)))

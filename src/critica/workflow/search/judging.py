@@ -101,7 +101,7 @@ def _by_one_size(measured: Measured) -> Verdict:
         measured.rounding is None
         or not measured.control[0] + width < point < measured.control[-1] - width
     ):
-        advice = "One size shows no steep change inside the range. More sizes, or a wider range, would help."
+        advice = "One size shows no steep change inside the range. A wider range would help."
         return Verdict(warnings=[advice])
     error = np.hypot(width, measured.rounding.pseudo_critical_point.error)
     limit = Estimate(value=point, error=error)

@@ -28,9 +28,10 @@ _ROUNDING_REPLICAS = 40
 
 
 class Measured:
-    """``values`` holds |m| for each sample, or m if it has one sign; ``control`` holds the distinct control values.
+    """``values`` holds |m| for each sample, or m itself if it has one sign.
 
     ``components`` counts those of an m that breaks a symmetry, and is 0 for one of one sign.
+    The attribute ``control`` holds the distinct control values.
     """
 
     def __init__(
@@ -138,13 +139,14 @@ class Measured:
         a fair part of its peak.
         """
         curve = self.cumulant_ratio() if self.breaks_symmetry else self.susceptibility()
-        error = np.nan_to_num(curve.error, nan=np.inf)
+        # Each value is judged with its neighbours, so that noise alone makes none look critical.
+        value = ndimage.convolve1d(np.nan_to_num(curve.value), [0.25, 0.5, 0.25], mode="nearest")
         if self.breaks_symmetry:
             gaussian = self.components / (self.components + 2)
             least, most = gaussian + _LEAST_CRITICAL * (1 - gaussian), _ORDERED
         else:
-            least, most = _LEAST_OF_A_PEAK * np.max(curve.value - error), np.inf
-        phase = 1 * (curve.value - error > most) - (curve.value + error < least)
+            least, most = _LEAST_OF_A_PEAK * value.max(), np.inf
+        phase = 1 * (value > most) - (value < least)
         changes = np.flatnonzero((phase[1:] != phase[:-1]) | (phase[1:] == 0))
         if not changes.size:
             return None
