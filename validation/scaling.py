@@ -13,6 +13,7 @@ from support.synthetic_curves import FEATURELESS, featureless, replica
 
 ISING_2D = {"critical_point": 0.44068679, "nu": 1, "rounding": 1, "shift": 1}
 ISING_3D = {"critical_point": 4.511523, "nu": 0.62997, "rounding": 1.5874, "shift": 1.5874}
+CODE, HEISENBERG = {"critical_point": 0.189}, {"critical_point": 1.443, "nu": 0.711}
 # Each table's known values, and the largest relative errors of the critical point and ν.
 TABLES = {
     "ising2d_binder.csv": (ISING_2D, (2e-4, 0.03)),
@@ -27,7 +28,19 @@ TABLES = {
     "perc2d_bond_span.csv": ({"critical_point": 0.5, "nu": 4 / 3}, None),
     "potts3_binder.csv": ({"critical_point": 0.994973, "nu": 5 / 6}, None),
     "as-published/xy_model_stiffnesses_wolff.csv": ({"critical_point": 0.893}, None),
+    "code_threshold_small.csv": (CODE, None),
+    "code_threshold_mid.csv": (CODE, None),
+    "code_threshold_large.csv": (CODE, None),
+    "annealer_binder.csv": ({"critical_point": 0.156, "nu": 1}, None),
+    "heisenberg_binder.csv": (HEISENBERG, None),
+    "heisenberg_chi.csv": (HEISENBERG | {"kappa": 1.962}, None),
+    "dipolar_order.csv": ({"critical_point": 0.5198}, None),
+    "ising2d_rough_chi.csv": (ISING_2D | {"critical_point": 2.269185, "kappa": 7 / 4}, None),
+    "ising2d_rough_mag.csv": (ISING_2D | {"critical_point": 2.269185, "kappa": -1 / 8}, None),
+    "glass_binder.csv": ({"critical_point": 0.748}, None),
+    "mipt_information.csv": ({"critical_point": 0.17}, None),
 }
+NOT_TO_CONFIRM = ("heisenberg_never_orders.csv", "scratched_stiffness.csv")
 NO_POWER_LAW = {"ising2d_heat.csv": "kappa", "as-published/xy_model_stiffnesses_wolff.csv": "nu"}
 
 
@@ -58,6 +71,10 @@ def check_tables(board, folder):
         if name in NO_POWER_LAW:
             met = result.warnings and NO_POWER_LAW[name] not in found
             board.check(name, "a warning and no power law", " ".join(result.warnings), met)
+    for name in NOT_TO_CONFIRM:
+        result = critica.scale(folder / name)
+        met = all(each.status != "confirmed" for each in result.transitions)
+        board.check(name, "not confirmed", result.describe().splitlines()[0], met)
     result = critica.scale(folder / "mipt_zx_percolation.csv")
     finite = all(0 < each.error < np.inf for each in estimates(result).values())
     board.check("errors of zero", "finite errors", result.describe().splitlines()[0], finite)

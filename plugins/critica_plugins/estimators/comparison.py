@@ -19,8 +19,8 @@ _TRIAL_STEPS = 7
 _NOISE = ("ln_scale", "scale_growth", "shared", "ln_steep", "ln_knee")
 _POSITION = ("point", "ln_y", "kappa", "background", "centre", "shift", "fast_shift", "stretch")
 # A search starts by asking only for a rough collapse, or for one only near the point.
-_LENIENT = {"ln_floor": np.log(0.03)}
-_LOCAL = _LENIENT | dict.fromkeys(("ln_below", "ln_above", "ln_regular"), np.log(4.0))
+_LENIENT: dict[str, float | Floats] = {"ln_floor": np.log(0.03)}
+_LOCAL = _LENIENT | {"ln_below": 1.4, "ln_above": 1.4, "ln_regular": 1.4}
 
 
 class Comparison:

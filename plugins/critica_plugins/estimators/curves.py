@@ -152,8 +152,8 @@ def binned(curve: Curve, most: int) -> Curve:
     # No bin can be finer than a row, so the steep part passes on the bins that it cannot use.
     for _ in range(8):
         density = (density * most / density.sum()).clip(max=1)
-    spike = np.abs(curve.value - curve.steady) / curve.error
-    spike = spike > max(_FAR, np.sort(spike)[-2 - most // 8])
+    pull = np.abs(curve.value - curve.steady) / curve.error
+    spike = pull > max(_FAR, np.sort(pull)[-2 - most // 8])
     place = np.floor(np.cumsum(density) - density / 2)
     starts = (np.diff(place, prepend=-1) > 0) | spike | np.roll(spike, 1)
     group = np.cumsum(starts) - 1

@@ -141,7 +141,7 @@ def _average(
         system = np.zeros((forms, rows + count, count + 1))
         system[:, :rows, :-1], system[:, :rows, -1] = design / scale, target / scale
         system[:, rows:, :-1] = np.diag(1 / prior)
-        triangle = np.linalg.qr(system, mode="r")
+        triangle = np.asarray(np.linalg.qr(system, mode="r"))
         inverse = np.linalg.inv(triangle[:, :-1, :-1])
         mean = np.einsum("fij,fj->fi", inverse, triangle[:, :-1, -1])
         volume = np.log(np.abs(np.einsum("fii->fi", inverse)) / prior).sum(axis=1)

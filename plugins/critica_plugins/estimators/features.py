@@ -119,8 +119,8 @@ def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
         found[REGULAR, row] = regular * away**2
         found[OWN, row] = np.sqrt(own + far**2)
 
-        sluggish = steep**2 * rows.steepness[row] ** peaking / rows.count[row]
-        smooth = (scale * rows.smooth_error[row]) ** 2 + sluggish * rows.count[row]
+        sluggish = steep**2 * rows.steepness[row] ** peaking / rows.merged[row]
+        smooth = (scale * rows.smooth_error[row]) ** 2 + sluggish * rows.merged[row]
         # A ratio of moments is biased in proportion to its variance.
         found[VALUE, row] -= p.bias * min(slope**2 * smooth, 0.3)
         found[OWN + 1, row] = slope * np.sqrt(shared * smooth)

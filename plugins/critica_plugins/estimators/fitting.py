@@ -63,13 +63,14 @@ class Fit:
         quantity, column = np.nonzero(
             deviation * (~shared | (np.arange(len(deviation)) == 0)[:, None])
         )
-        self._free = [(NAMES[c], q) for c, q in zip(column, quantity, strict=True)]
+        self._free = [(NAMES[c], int(q)) for c, q in zip(column, quantity, strict=True)]
         self._entries, self._deviation = (quantity, column), deviation[quantity, column]
         moves = (np.arange(len(deviation)) == quantity[:, None]) | shared[column, None]
         directions = moves[..., None] * np.eye(len(NAMES))[column, None] * deviation
         self._directions = directions.reshape(len(column), -1)
         self._at = min((self._evaluate(self._whitened(s)) for s in starts), key=lambda p: p.cost)
-        self._hessian, self.handicap = np.eye(len(column)), 0.0
+        self._hessian: Floats = np.eye(len(column))
+        self.handicap = 0.0  # what `sharpen` would take off the evidence, if it is not called
 
     @property
     def ln_posterior(self) -> float:
@@ -130,7 +131,7 @@ class Fit:
         """Damped Gauss-Newton steps. They end early if ``rival``'s ln(evidence) is out of reach."""
         if not np.isfinite(self._at.cost):
             return self
-        damping, secants = 3.0, []
+        damping, secants = 3.0, list[tuple[Floats, Floats]]()
         gradient, self._hessian = self._slopes(self._at)
         for count in range(steps):
             metric = _with_secants(self._hessian, secants[-6:])

@@ -23,7 +23,7 @@ _FEWEST_ROWS, _ROWS_PER_WIDTH = 5, 0.7
 def near_the_transition(curves: list[Curve], table: Table, fit: Fit) -> list[Smooth]:
     """Each curve round the fitted point, less its wild rows, with the noise that the fit saw."""
     p, f, rows = fit.parameters[0], fit.features, table.rows
-    excess = np.hypot(f[NOISE], f[OWN + 1] / np.sqrt(rows.count)) / (
+    excess = np.hypot(f[NOISE], f[OWN + 1] / np.sqrt(rows.merged)) / (
         rows.error * np.exp(f[JACOBIAN])
     )
     fitted = dict(

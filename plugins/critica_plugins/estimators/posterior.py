@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from critica import Estimate, Floats, Guidance
+from critica import Array, Estimate, Floats, Guidance
 from critica_plugins.estimators.extrapolation import mixture
 from critica_plugins.estimators.fitting import Fit
 from critica_plugins.estimators.hypotheses import TRANSITIONS, Hypothesis
-from critica_plugins.estimators.priors import LARGEST_NU, LEAST_DIVERGENCE, TEMPERING
+from critica_plugins.estimators.priors import DENIED, LARGEST_NU, LEAST_DIVERGENCE, TEMPERING
 from critica_plugins.estimators.rows import Table
 
 Condition = Callable[[Hypothesis], bool]
@@ -31,6 +31,10 @@ class Posterior:
         depth = np.array([_depth(fit, ends, guidance.diverges) for fit in self.fits])
         self._inside = evidence + special.log_ndtr(depth)
         self._outside = evidence + special.log_ndtr(-depth)
+        # A peak that narrows without diverging proves no transition, but it may be a cusp.
+        depth = np.array([_depth(fit, ends, diverges=False) for fit in self.fits])
+        sides = special.logsumexp(evidence + special.log_ndtr([depth, -depth]), axis=1)
+        self.is_denied = bool(sides[0] - sides[1] < DENIED)
 
     def ln_odds(self, condition: Condition = anything) -> float:
         """For a transition in the range that meets the condition, against everything else."""
@@ -79,7 +83,7 @@ class Posterior:
         mean = np.exp(ln_y.error**2 / 2 - ln_y.value)
         return Estimate(value=mean, error=mean * np.sqrt(np.expm1(ln_y.error**2)))
 
-    def _meeting(self, condition: Condition) -> Floats:
+    def _meeting(self, condition: Condition) -> Array:
         return np.array([condition(fit.hypothesis) for fit in self.fits])
 
 

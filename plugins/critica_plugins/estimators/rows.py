@@ -18,7 +18,7 @@ class Rows(NamedTuple):
     """The control runs from 0 to 1, and each quantity is in units of its middle curve."""
 
     control: Floats
-    count: Floats
+    merged: Floats  # the number of the user's rows in this one
     value: Floats
     error: Floats
     pilot: Floats  # a value close to the row's, without the row's own noise
@@ -62,6 +62,7 @@ class Table:
             _columns(c, chosen[q]) / self.units[q]
             for c, q in zip(self.curves, quantity, strict=True)
         ]
+        value, error, pilot, smooth_error, least = np.hstack(columns)
         linked, row_size = np.zeros((len(control), len(control))), np.repeat(size, lengths)
         for each in self.sizes:
             own = np.ix_(row_size == each, row_size == each)
@@ -72,7 +73,11 @@ class Table:
         self.rows = Rows(
             control,
             np.concatenate([curve.count for curve in self.curves]),
-            *np.hstack(columns),
+            value,
+            error,
+            pilot,
+            smooth_error,
+            least,
             np.concatenate([_steepness(curve) for curve in self.curves]),
             linked,
             (1 + r) * np.exp(-r) * alike,

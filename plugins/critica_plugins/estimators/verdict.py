@@ -119,9 +119,8 @@ class Verdict:
         posterior = self.posterior
         result = Scaling(hypotheses=posterior.probabilities(), warnings=self._disagreements())
         if not self.is_found:
-            denied = posterior.ln_odds() < priors.DENIED
-            result.conclusion = "none" if denied else "inconclusive"
-            result.warnings.insert(0, self._rivalry(denied))
+            result.conclusion = "none" if posterior.is_denied else "inconclusive"
+            result.warnings.insert(0, self._rivalry(posterior.is_denied))
             return result
         doubts = self._doubts()
         exponents, remarks = self._exponents()

@@ -1,5 +1,7 @@
 """Groups flat samples by a label."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from critica.contracts import Array, Integers
@@ -12,7 +14,7 @@ def rows_by_value(labels: Array) -> tuple[Array, list[Integers]]:
     return values, np.split(order, first[1:]) if values.size else []
 
 
-def name_rows(rows: list[tuple[float, float]], control_name: str) -> str:
+def name_rows(rows: Sequence[tuple[float, float]], control_name: str) -> str:
     """Such as "size 24 at T = 2.24, 2.3"; a long list is cut short."""
     parts = []
     for size in sorted({size for size, _ in rows}):

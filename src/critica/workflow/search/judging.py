@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from critica.contracts import Curves, Floats, Guidance
+from critica.contracts import Curves, Guidance
 from critica.results import Estimate, Scaling, Transition
 from critica.results.conclusion import Conclusion
 from critica.statistics.grouping import name_rows
@@ -116,7 +116,7 @@ def _joined(
 ) -> Curves:
     parts = [(statistic(each), each.informative & (each.count > 1)) for each in sizes]
 
-    def column(name: str) -> Floats:
+    def column(name: str) -> Any:
         return np.concatenate([getattr(curve, name)[..., rows] for curve, rows in parts], axis=-1)
 
     columns = {name: column(name) for name in ("size", "control", "value", "error", "replicas")}

@@ -180,7 +180,9 @@ class Measured:
         if not rows.any():
             return None
         values = self._values[rows] - self._values[rows].mean()
-        moments = Resampler(*(x[rows] for x in self._samples), *(values**k for k in range(1, 5)))
+        control, chain, draw = self._samples
+        powers = (values**k for k in range(1, 5))
+        moments = Resampler(control[rows], chain[rows], draw[rows], *powers)
         with np.errstate(all="ignore"):
             shape, error = moments.jackknife(pearson_shape)
         if not (known := np.isfinite(shape + error)).any():

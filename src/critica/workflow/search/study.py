@@ -53,8 +53,8 @@ class Study:
             self.brackets.narrow(size)
         for order in self._candidates(reference):
             # After a first order parameter, the samples in hand say if another is worth pursuing.
-            sizes, verdict = self.sizes, self.order and self._judge(order, self.sizes)
-            if not verdict or (verdict.transition and self.source.can_sample):
+            sizes, verdict = self.sizes, self._judge(order, self.sizes) if self.order else None
+            if verdict is None or (verdict.transition and self.source.can_sample):
                 sizes, verdict = self._pursue(order)
             if self.order is None or _standing(verdict) > _standing(self.verdict):
                 self.order, self.sizes, self.verdict = order, sizes, verdict
@@ -107,11 +107,13 @@ class Study:
             yield from (o for o in network.candidates() if o.recipe.breaks_symmetry or not linear)
 
     def _without_an_order(self, reference: int) -> Verdict:
-        """Nothing tells the ends of the range apart. That is a denial if something could have."""
+        """No order parameter was found. That is a denial only if one could have been."""
         samples = self.source.dataset(reference).sizes["sample"]
         text = f"At size {reference}, no order parameter tells the two ends of the range apart."
         if samples < _SAMPLES_FOR_A_DENIAL:
             return Verdict(warnings=[f"{text} More than its {samples} samples would help."])
+        if self.brackets.iterations[reference].estimate is not None:
+            return Verdict(warnings=[f"{text} The classifier does; more samples would help."])
         return Verdict("none", warnings=[text])
 
     def _pursue(self, order: OrderParameter) -> tuple[list[int], Verdict]:
