@@ -137,3 +137,37 @@ def test_results_of_format_1_open_whole(name, conclusion, tmp_path):
     for key in ("transitions", "warnings", "provenance", "range"):
         assert key not in saved or opened[key] == saved[key]
     assert (tmp_path / name / "figures" / "order-parameter.png").exists() == (name == "found")
+
+
+@pytest.mark.parametrize("fix", [{"nu": 0.4}, {"critical_point": 2.2}])
+def test_a_wrong_held_value_denies_nothing(fix):
+    result = critica.scale(crossing(), fix=fix)
+    assert result.conclusion == "inconclusive"
+    assert "held" in result.warnings[0]
+
+
+def test_a_size_that_was_never_run_is_named():
+    curves = crossing()
+    run = curves.size != 24
+    result = critica.scale(replace(curves, value=curves.value * run, error=curves.error * run))
+    assert_right(result, {"critical_point": 2, "nu": 1})
+    assert "size 24 at" in " ".join(result.warnings)
+
+
+def pseudo_critical(points):
+    size = np.array([8.0, 12, 16, 24, 32, 48, 64])
+    noise = 1e-3 * np.random.default_rng(0).standard_normal(7)
+    return critica.Curves(
+        size=size, control=None, value=points(size) + noise, error=0 * size + 1e-3
+    )
+
+
+@pytest.mark.parametrize("points", [lambda size: size / 100, lambda size: 0.3 * np.log(size)])
+def test_pseudo_critical_points_that_run_away_are_no_transition(points):
+    assert critica.scale(pseudo_critical(points)).conclusion == "inconclusive"
+
+
+def test_a_wild_pseudo_critical_point_is_named():
+    result = critica.scale(pseudo_critical(lambda size: 3 - 2 / size + 0.1 * (size == 24)))
+    assert_right(result, {"critical_point": 3, "shift": 1})
+    assert result.warnings == ["Size 24 disagrees with the others, and was left out."]

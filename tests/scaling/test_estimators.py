@@ -85,7 +85,7 @@ def test_shift_and_rounding_are_free_of_each_other(shift, rounding):
     assert pull(found.exponents["shift"], shift) < 3
     assert found.exponents["shift"].error < 0.15
     assert found.exponents["rounding"].value == pytest.approx(rounding, abs=0.01)
-    assert found.sizes[0].width.value == pytest.approx(8**-rounding, rel=0.01)
+    assert found.sizes[-1].width.value == pytest.approx(256**-rounding, rel=0.01)
     assert pull(only(curves).critical_point, 1) < 3
 
 
@@ -127,14 +127,18 @@ def test_a_bkt_transition_gives_no_nu():
 
 
 def test_curves_that_narrow_only_as_a_logarithm_get_no_nu():
+    def stiffness(size, t):
+        level = 0.64 + 0.3 / np.log(size) + 0.3 * np.logaddexp(0, 9 * (0.9 - t)) / 9
+        return level * special.expit(5 - 2 * (t - 0.9) * np.log(size) ** 2)
+
     def cumulant(size, t):
         return special.expit(-2 * (t - 0.9) * np.log(size) ** 2)
 
-    result = critica.scale(
-        table(cumulant, [16, 32, 64, 128, 256], np.linspace(0.7, 1.3, 41), 0.002)
-    )
-    assert result.conclusion != "none"
-    assert [each.exponents for each in result.transitions] in ([], [{}])
+    for function in (stiffness, cumulant):
+        curves = table(function, [16, 32, 64, 128, 256], np.linspace(0.7, 1.3, 41), 0.002)
+        result = critica.scale(curves)
+        assert "BKT" in result.warnings[0]
+        assert [(each.status, each.exponents) for each in result.transitions] == [("candidate", {})]
 
 
 def test_crossing_refuses_curves_with_an_amplitude_exponent():

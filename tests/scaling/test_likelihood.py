@@ -68,7 +68,7 @@ def test_binning_keeps_the_height_of_a_peak_and_the_information():
     assert len(bins.value) <= 32
     assert np.sum(bins.count) == 2001
     truth = peak(8, bins.control)
-    assert np.all(np.abs(bins.value - truth) < 4 * bins.error)
+    assert np.mean(np.abs(bins.value - truth) < 2 * bins.error) > 0.75
     # The negative control: plain means of the same bins flatten the peak.
     plain = np.add.reduceat(curve.value, np.cumsum([0, *bins.count[:-1]]).astype(int)) / bins.count
     assert np.median(np.abs(plain - truth)) > 5 * np.median(np.abs(bins.value - truth))

@@ -15,6 +15,7 @@ from critica_plugins.estimators.rows import Table
 
 _IN_PLAY = 8.0  # A fit whose ln(evidence) trails by more has little say.
 _SUSPECT_SIZES = 2  # besides the smallest and the largest
+_FEW_SIZES = 4  # With more, the others outweigh the second largest.
 _TRIAL_STEPS = 7
 _NOISE = ("ln_scale", "scale_growth", "shared", "ln_steep", "ln_knee")
 _POSITION = ("point", "ln_y", "kappa", "background", "centre", "shift", "fast_shift", "stretch")
@@ -65,7 +66,8 @@ class Comparison:
         if len(fits) > 1:
             fits = [fit.climb(lead, _TRIAL_STEPS) for fit in fits]
         fit = _best(fits).climb(lead)
-        key = fit.hypothesis.kind, fit.hypothesis.amplitudes, fit.hypothesis.odd
+        h = fit.hypothesis
+        key = h.kind, h.amplitudes, h.odd, h.side == 0
         self._fits[key] = _best([fit, self._fits.get(key, fit)])
         return fit
 
@@ -88,8 +90,15 @@ class Comparison:
         self._climb([replace(base, kind="rounded")], [starts], wild)
         if not plain.all():
             return
-        for kind in ("smooth", "drifting", "slow shift"):
+        for kind in ("smooth", "drifting"):
             self._climb([replace(base, kind=kind)], [starts], wild)
+        shifted: list[Values] = [
+            {**_LENIENT, "ln_y": fitted["ln_y"], **place, "point": place["point"] - by, "drift": by}
+            for place in self._places
+            for by in self.table.rows.width * np.array([-2, 2])
+        ]
+        self._climb([replace(base, kind="slow shift")], [[values], shifted], wild)
+        self._climb([replace(base, kind="bkt", side=0)], [starts], wild)
         sides = [replace(base, kind="growing length", side=side) for side in (1, -1)]
         self._climb(sides, [self._scan(noise, exponents=(0.7, 1.7))], wild)
         sides = [replace(each, kind="bkt") for each in sides]
@@ -132,12 +141,12 @@ class Comparison:
             misfit = [np.mean(own**2) for own in table.by_curve(fit.pulls())[1 : len(sizes) - 1]]
             suspects = [sizes[0], sizes[-1], *sizes[1 + np.argsort(misfit)[-_SUSPECT_SIZES:]]]
             found += [refit(fit, size, [fit.values], fit.wild) for size in suspects]
-        # Stuck chains at the largest size can lead every fit astray, so that case starts afresh.
-        runs = [(c.size == sizes[-1]) * _off_the_curve(c.value, c.error) for c in table.curves]
-        scan = self._scan(_LENIENT | {"ln_odd_noise": -1.0}, exponents=(0.7, 1.5))
-        for fit in power_laws:
-            if "background" not in fit.hypothesis.amplitudes:
-                found.append(refit(fit, sizes[-1], scan, np.concatenate(runs)))
+        # One bad size among the largest can lead every fit astray, so those cases start afresh.
+        scan = self._scan(_LENIENT | {"ln_odd_noise": -1.0, "ln_odd": 0.0}, exponents=(0.7, 1.5))
+        plain = [fit for fit in power_laws if "background" not in fit.hypothesis.amplitudes]
+        for size in sizes[-2:] if len(sizes) <= _FEW_SIZES else sizes[-1:]:
+            runs = [(c.size == size) * _off_the_curve(c.value, c.error) for c in table.curves]
+            found += [refit(fit, size, scan, np.concatenate(runs)) for fit in plain]
         odd = _best(found)
         if odd.ln_evidence > fits[0].ln_evidence - 1 and (size := odd.hypothesis.odd):
             for fit in fits:

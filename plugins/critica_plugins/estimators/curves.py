@@ -92,8 +92,10 @@ def _placeholders(curves: Curves, rows: Integers) -> Array:
     """Runs of exact zeros with no error, unless the curve comes down to meet them."""
     value, error = curves.value[rows], np.nan_to_num(curves.error[rows])
     zero = (value == 0) & (error == 0)
-    if curves.replicas is not None or zero.all():
+    if curves.replicas is not None or not curves.value.any():
         return np.zeros(len(rows), bool)
+    if zero.all():
+        return np.asarray(zero)
     high = np.abs(value) > np.maximum(_FAR * error, _NEAR_ZERO * np.abs(value).max())
     runs = ndimage.label(zero)[0]
     return np.asarray(np.isin(runs, runs[zero & ndimage.binary_dilation(high)]))

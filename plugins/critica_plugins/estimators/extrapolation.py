@@ -6,6 +6,7 @@ average over exponents, sizes of the corrections and scales of the noise.
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Literal
 
 import numpy as np
 from scipy import linalg, special, stats
@@ -63,11 +64,11 @@ def limit_of(
     *,
     exponent: float | None = None,
     limit: Estimate | None = None,
-    endless: bool = False,
+    rival: Literal["logarithmic", "diverging"] | None = None,
 ) -> Limit:
     """The limit and λ of values that approach it as L^(−λ); either may be known beforehand.
 
-    ``endless`` fits the rival, in which they drift as a power of ln L.
+    A ``rival`` approaches its limit as a power of ln L, or has none.
     """
     unit = np.ptp(values) + (errors.min() if errors is not None else 1e-300)
     depth, target = np.log(sizes / sizes[0]), (values - values[-1]) / unit
@@ -84,7 +85,7 @@ def limit_of(
 
     def average(exponents: Floats, ln_prior: Floats, shapes: Floats) -> Limit:
         # Each shape changes by one over the sizes, so that the evidence favours no exponent.
-        reach = shapes[:, :1] - shapes[:, len(sizes) - 1 : len(sizes)] + 1e-12
+        reach = shapes[:, :1] - shapes[:, len(sizes) - 1 : len(sizes)] + 1e-300
         columns = [
             np.stack([shapes**0, *(shapes ** (1 + k * delta) / reach for k in range(3))], axis=-1)
             for delta in CORRECTION_EXPONENTS
@@ -100,7 +101,11 @@ def limit_of(
         ln_prior = np.log(np.gradient(logs)) + stats.norm.logpdf(logs, *PRIORS["ln_y"])
         return average(np.exp(logs), ln_prior, np.exp(-np.outer(np.exp(logs), depth)))
 
-    if endless:
+    if rival == "diverging":
+        powers = np.array([0.01, 0.3, 0.6, 1, 1.5, 2])
+        shapes = np.exp(np.outer(powers, depth - depth[-1]))
+        found = average(powers, np.full(len(powers), -np.log(len(powers))), shapes)
+    elif rival:
         forms = np.array([*product((1, 2), np.log(sizes[0]).clip(1) * np.array([0.7, 1, 1.5]))])
         shapes = (1 + depth / forms[:, 1:]) ** -forms[:, :1]
         found = average(np.zeros(len(forms)), np.full(len(forms), -np.log(len(forms))), shapes)

@@ -14,7 +14,7 @@ from critica_plugins.estimators.rows import Rows
 
 # ``form`` picks the scaling variable, ``side`` is ±1, and ``odd`` is the odd size's logarithm.
 PARAMETERS = np.dtype([(name, float) for name in (*PRIORS, "form", "side", "odd")])
-POWER, SHIFTING, BKT, GROWING = range(4)
+POWER, SHIFTING, LOGARITHMIC, BKT, GROWING = range(5)
 # The features of a row. TAILS are two, SHARED four (of F, G, G′ and H), and OWN two (of D_L, and
 # of the noise that a curve's rows share).
 VALUE, JACOBIAN, U, TAILS, SHARED, OWN, NOISE, REGULAR, WHITE = 0, 1, 2, 3, 5, 9, 11, 12, 13
@@ -66,6 +66,9 @@ def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
     drift = p.drift * _box_cox(ell, -p.slowing)
     if p.form == SHIFTING:
         drift = p.drift * np.exp(-p.slowing * y * ell)
+    elif p.form == LOGARITHMIC:
+        ratio = max(ln_size - p.ln_cutoff, 0.1) / max(ln_size - ell - p.ln_cutoff, 0.1)
+        gain *= ratio**2 * np.exp(-y * ell)
 
     background, knee = p.background * _box_cox(effective, p.kappa), np.exp(p.ln_knee)
     _, low, high = rows.anchor[rows.quantity[curve]]
@@ -88,7 +91,7 @@ def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
 
     for row in range(rows.start[curve], rows.start[curve + 1]):
         t, shrink = rows.control[row] - p.point - p.odd_shift * (ln_size == p.odd), level
-        if p.form <= SHIFTING:
+        if p.form < BKT:
             x = (_box_cox(t, p.bend) - drift) * gain + offset
         elif p.form == BKT:
             x, critical = _kosterlitz(p, t, ln_size, ln_size - ell)

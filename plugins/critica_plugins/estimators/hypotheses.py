@@ -8,7 +8,14 @@ import numpy as np
 
 from critica import Floats
 from critica_plugins.estimators import priors
-from critica_plugins.estimators.features import BKT, GROWING, PARAMETERS, POWER, SHIFTING
+from critica_plugins.estimators.features import (
+    BKT,
+    GROWING,
+    LOGARITHMIC,
+    PARAMETERS,
+    POWER,
+    SHIFTING,
+)
 
 NAMES = tuple(PARAMETERS.names or ())
 _NEVER = -40.0  # the logarithm of something that is off
@@ -41,6 +48,8 @@ _CHANGES = {
     ),
     "drifting": _freeing("drift", "slowing"),
 }
+# Close to a BKT point, and for sizes far below ξ, x is simply t ln²(L/L₀) on both sides.
+_NEAR_BKT = _freeing("ln_cutoff") | _holding("ln_y", form=LOGARITHMIC)
 TRANSITIONS = ("power law", "slow shift", "first order", "bkt")
 _AMPLITUDES = {
     "none": _holding("kappa", "extensive", "gain", "line", "background"),
@@ -55,6 +64,7 @@ class Hypothesis:
 
     ``held`` has the values that the user fixed. At first order y is near ``dimension``, and each
     κ is near a number of ``volumes`` times that. ``odd`` is a size that disagrees with the rest.
+    ``side`` is 1 if ξ is finite above the point and −1 if below; 0 picks the two-sided BKT form.
     """
 
     kind: str
@@ -71,6 +81,7 @@ class Hypothesis:
     def ln_odds(self) -> float:
         """Before the data are seen."""
         odds = priors.ODDS[self.kind][self.amplitudes[0] != "none"]
+        odds = odds if self.side else priors.NEAR_BKT_ODDS
         odds += priors.BACKGROUND_ODDS * ("background" in self.amplitudes)
         odds += priors.VOLUME_AS_SIZE_ODDS * (self.dimension == 1)
         return odds + (self.odd is not None) * priors.ODD_SIZE_ODDS[self.is_odd_smallest]
@@ -82,7 +93,8 @@ class Hypothesis:
         return np.array([[each[name] for name in NAMES] for each in found]).transpose(2, 0, 1)
 
     def _priors_of(self, quantity: int) -> dict[str, Prior]:
-        found = priors.PRIORS | _holding(**_OFF) | _CHANGES[self.kind] | _holding(side=self.side)
+        changes = _CHANGES[self.kind] if self.side else _NEAR_BKT
+        found = priors.PRIORS | _holding(**_OFF) | changes | _holding(side=self.side)
         found |= _AMPLITUDES[self.amplitudes[quantity]]
         if self.odd is not None:
             found |= _freeing("odd_shift", "ln_odd", "ln_odd_noise") | _holding(

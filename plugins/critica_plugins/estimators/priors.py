@@ -94,9 +94,10 @@ ODDS = {
     "growing length": (-1.0, -1.0),
     "drifting": (-5.0, -5.0),
 }
+NEAR_BKT_ODDS = -6.5  # BKT curves that cross, and collapse against t ln²(L/L₀), are rare.
 BACKGROUND_ODDS = -2.5  # Few tables are of a specific heat.
 VOLUME_AS_SIZE_ODDS = -3.0  # First order with y = 1 needs sizes that count sites.
-LOGARITHMIC_DRIFT_ODDS = -2.5  # for pseudo-critical points alone
+ENDLESS_DRIFT_ODDS = -2.5  # for pseudo-critical points alone
 WILD_ROW_ODDS, WILD_NEIGHBOUR_ODDS = -4.5, -1.5  # One row in a hundred; but they come in runs.
 ODD_SIZE_ODDS = (-3.0, -1.5)  # any size; the smallest, which is often too small to scale
 

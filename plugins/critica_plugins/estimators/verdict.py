@@ -118,6 +118,12 @@ class Verdict:
     def scaling(self) -> Scaling:
         posterior = self.posterior
         result = Scaling(hypotheses=posterior.probabilities(), warnings=self._disagreements())
+        held = [f"{k} = {v:g}" for k, v in self.guidance.fixed.items() if v or k != "kappa"]
+        if held and not self.is_found:
+            # What is ruled out may be only the held value.
+            advice = f"Nothing fits with {', '.join(held)} held. Leaving it free would help."
+            result.warnings = [advice]
+            return result
         if not self.is_found:
             result.conclusion = "none" if posterior.is_denied else "inconclusive"
             result.warnings.insert(0, self._rivalry(posterior.is_denied))
@@ -199,7 +205,7 @@ class Verdict:
             where = name_rows([self._nearest_row(*row) for row in wild], self.curves.control_name)
             warnings.append(f"These rows disagree with the rest, and were set aside: {where}.")
         if spare := [f"{c.size:g}" for c in self.by_size if c.size not in table.sizes]:
-            listed = ", ".join(spare[:12]) + f" and {len(spare) - 12} more" * (len(spare) > 12)
+            listed = ", ".join(spare[:50]) + f" and {len(spare) - 50} more" * (len(spare) > 50)
             warnings.append(f"The fit takes {MOST_SIZES} sizes; it left out {listed}.")
         return warnings
 
