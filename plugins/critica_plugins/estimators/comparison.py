@@ -151,6 +151,9 @@ class Comparison:
         if odd.ln_evidence > fits[0].ln_evidence - 1 and (size := odd.hypothesis.odd):
             for fit in fits:
                 refit(fit, size, [fit.values, odd.values], odd.wild)
+            # Nor must an odd size win by having taken more steps.
+            odd = self.fits[0]
+            self._climb([replace(odd.hypothesis, odd=None)], [[odd.values]], odd.wild)
 
     def _sharpen(self) -> None:
         """This lowers every evidence by about as much, so those that trail lose the same."""

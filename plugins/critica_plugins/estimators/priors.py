@@ -103,8 +103,8 @@ ODD_SIZE_ODDS = (-3.0, -1.5)  # any size; the smallest, which is often too small
 
 # Limits on what the model is asked to explain.
 MOST_WILD = 0.12  # of the rows
-LEAST_ERROR = 0.25  # Of the usual one. A plateau's tiny errors say nothing about the transition.
-RESOLUTION = 1e-4  # Of a curve's height. No scaling form holds to more digits.
+LEAST_ERROR = 0.5  # Of the usual one. A plateau's tiny errors say nothing about the transition.
+RESOLUTION = 3e-4  # Of a curve's height. No scaling form holds to more digits.
 LARGEST_NU = 4.3  # Beyond this, no sizes within reach tell a power from a smooth change.
 LEAST_DIVERGENCE = 0.1  # The κ, or the gain for each e-fold of size, of a height that must diverge.
 

@@ -143,13 +143,24 @@ def _broken_symmetry(
         return None
     # Stuck chains visit the states unevenly, which opens gaps among the true components.
     directions = directions[:, : (clear[-1] if ordered.critical else gaps.argmax()) + 1]
+    # Stuck chains hardly vary along the order, but the ordered phase is still the quieter one.
+    quieter = 0.0
+    if ordered.critical:
+        quieter = _unexplained(other, directions) / (_unexplained(ordered, directions) + 1e-12)
+        if quieter < 1:
+            return None
     shift = (_mean(ordered) - _mean(other)) @ directions
     if shift @ shift > 4 * spread[: shift.size].sum() and not _swings_back(ordered, other):
         return None
     contrasts = _contrasts(ordered, other, directions)[0]
     # Order that the other phase has too belongs to another transition.
     is_new = contrasts > (contrasts[0] ** 0.4 if contrasts[0] > 2 * _SOME_CONTRAST else 0)
-    return Recipe(side, shift.size, int(is_new.sum())), float(contrasts[0])
+    return Recipe(side, shift.size, int(is_new.sum())), max(float(contrasts[0]), quieter)
+
+
+def _unexplained(phase: Phase, directions: Floats) -> float:
+    """The variance of a phase that is not along the directions."""
+    return float(phase.check.var(axis=0).sum() - (phase.check @ directions).var(axis=0).sum())
 
 
 def _swings_back(ordered: Phase, other: Phase) -> bool:

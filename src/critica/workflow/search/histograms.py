@@ -26,6 +26,8 @@ _SLOW_NARROWING = 0.68
 # The relative variance of m², in this interval, falls with this power of the sites.
 _WELL_ORDERED = (0.006, 0.03)
 _LONG_RANGE_ORDER, _CRITICAL_PHASE = (0.75, 0.17), (0.1, 0.12)
+# This far out on the less ordered side, Q has gone this share of its way from Gaussian to 1.
+_FAR_WIDTHS, _GAUSSIAN, _STILL_CRITICAL = 3, (0.1, 0.12), (0.75, 0.15)
 _SEVERAL_COMPONENTS = 2.0  # ln(odds). Only an order parameter that can rotate has vortices.
 
 
@@ -60,27 +62,47 @@ def order_of(
 
 
 def ln_odds_of_a_critical_phase(sizes: Sequence[Measured]) -> float:
-    """With long-range order m stops fluctuating at large sizes. In a BKT phase it does not."""
+    """Beside a BKT transition m neither settles nor turns Gaussian, however large the size."""
+    prior = _SEVERAL_COMPONENTS * (sizes[-1].components > 1)
+    return prior + max(_on_the_ordered_side(sizes), _on_the_other_side(sizes[-1]))
+
+
+def _on_the_other_side(large: Measured) -> float:
+    ratio, (point, width) = large.cumulant_ratio().value, large.peak
+    depth = (large.control - point) / width * np.sign(ratio[0] - ratio[-1])
+    if not (depth > _FAR_WIDTHS).any():
+        return -np.inf
+    gaussian = large.components / (large.components + 2)
+    way = (np.nanmedian(ratio[depth > _FAR_WIDTHS]) - gaussian) / (1 - gaussian)
+    return _ln_ratio(way, 0.0, _STILL_CRITICAL, _GAUSSIAN)
+
+
+def _ln_ratio(
+    found: float, noise: float, critical: tuple[float, float], ordinary: tuple[float, float]
+) -> float:
+    first, second = (
+        stats.t.logpdf(found, 20, mean, min(np.hypot(width, noise), 1e3))
+        for mean, width in (critical, ordinary)
+    )
+    return float(first - second)
+
+
+def _on_the_ordered_side(sizes: Sequence[Measured]) -> float:
     large = sizes[-1]
-    prior = _SEVERAL_COMPONENTS * (large.components > 1)
     small = min(sizes[:-1], key=lambda each: abs(np.log(2.5 * each.size / large.size)))
     near, far = large.spread(), small.spread()
     variance = 1 / large.cumulant_ratio().value - 1
     rows = (_WELL_ORDERED[0] < variance) & (variance < _WELL_ORDERED[1])
     rows &= (small.control[0] <= large.control) & (large.control <= small.control[-1])
     if not rows.any() or large.sites == small.sites:
-        return prior
+        return 0.0
     value, error = (
         np.interp(large.control[rows], small.control, x) for x in (far.value, far.error)
     )
     span = np.log(large.sites / small.sites)
     falls, errors = (value - near.value[rows]) / span, np.hypot(error, near.error[rows]) / span
     noise = max(np.nan_to_num(np.median(errors), nan=np.inf), falls.std()) / np.sqrt(rows.sum())
-    critical, ordered = (
-        stats.t.logpdf(np.median(falls), 20, mean, min(np.hypot(width, noise), 1e3))
-        for mean, width in (_CRITICAL_PHASE, _LONG_RANGE_ORDER)
-    )
-    return float(prior + critical - ordered)
+    return _ln_ratio(np.median(falls), noise, _CRITICAL_PHASE, _LONG_RANGE_ORDER)
 
 
 def _power(sites: Floats, values: Floats, errors: Floats) -> Estimate:
