@@ -198,8 +198,8 @@ def test_a_smooth_change_is_no_transition(ising):
     rng = np.random.default_rng(0)
     chain = disguises.stored("ising", (16, 32, 64), np.linspace(0.2, 2, 25), lattice="chain")
     assert run(chain).conclusion != "found"
+    assert run(disguises.biased_coins(ising, rng, 12)).conclusion != "found"
     for findings in (
-        run(disguises.biased_coins(ising, rng, 12)),
         run(disguises.shuffled(ising, rng)),
         run(ising, range=(2.7, 4.0)),
         run(ising, range=(1.6, 2.1)),

@@ -195,9 +195,17 @@ class OrderParameter:
             return components
         segment = self.features.segment
         low, high = (segment.high, segment.low)[self.recipe.ordered]
-        disordered = components[(low <= control) & (control <= high)]
+        weight = 1.0 * ((low <= control) & (control <= high))
+        if not self.features.source.can_sample and weight.any():
+            # Stored chains may be short, so the nearer half of the gap helps too, as it is quiet.
+            middle = sum(segment.boundaries) / 2
+            group = np.unique(control, return_inverse=True)[1]
+            square = (np.bincount(group, (components**2).sum(axis=1)) / np.bincount(group))[group]
+            nearer = (control > middle) != bool(self.recipe.ordered)
+            quiet = (square[weight > 0].mean() / square.clip(1e-30)).clip(max=1) ** 2
+            weight = np.maximum(weight, nearer * quiet)
         examples = len(self._used[size]) / 2  # Their mean is the origin so far.
-        return np.asarray(components - disordered.sum(axis=0) / max(len(disordered) + examples, 1))
+        return np.asarray(components - weight @ components / max(weight.sum() + examples, 1))
 
     def _components(self, size: int) -> tuple[Integers, Floats]:
         """The rows that may be measured, and the projection of each."""
