@@ -32,6 +32,7 @@ def plot_collapse(axes: Axes, scaling: Scaling) -> None:
     if function := scaling.evidence.scaling_function:
         axes.plot(function.x, function.y, color=style.GREY, linewidth=0.8)
     _plot_sizes(axes, scaling, scaling.evidence.collapsed, linestyle="none")
+    _frame_the_steep_part(axes, scaling)
     has_amplitude = any("kappa" in each.exponents for each in scaling.transitions)
     style.label(axes, _scaled_control(scaling), scaling.observable + " / size^κ" * has_amplitude)
 
@@ -41,6 +42,7 @@ def plot_residuals(axes: Axes, scaling: Scaling) -> None:
     axes.axhspan(-2, 2, color=style.GREY, alpha=0.15, linewidth=0)
     for trace in scaling.evidence.collapsed:
         axes.plot(trace.x, trace.residual, linestyle="none", **styles[trace.size or 0])
+    _frame_the_steep_part(axes, scaling)
     style.label(axes, _scaled_control(scaling), "residual / error")
 
 
@@ -106,7 +108,7 @@ def panels(scaling: Scaling) -> list[Panel]:
             "collapse",
             evidence.collapsed,
             plot_collapse,
-            "The collapse in the leading fit's window, with its corrections to scaling removed.",
+            "The leading fit's collapse, with its corrections to scaling removed.",
         ),
         (
             "residuals",
@@ -142,6 +144,16 @@ def _plot_sizes(axes: Axes, scaling: Scaling, traces: list[Trace], **line: Any) 
 def _plot_estimates(axes: Axes, x: Floats, estimates: Sequence[Estimate]) -> None:
     values, errors = [each.value for each in estimates], [each.error for each in estimates]
     axes.errorbar(x, values, errors, color=style.BLUE, fmt="o")
+
+
+def _frame_the_steep_part(axes: Axes, scaling: Scaling) -> None:
+    """A few rows deep in a phase would squeeze all the others into a line."""
+    if function := scaling.evidence.scaling_function:
+        way = np.cumsum(np.abs(np.diff(function.y, prepend=function.y[0])))
+        low, high = np.interp(way[-1] * np.array([0.1, 0.9]), way, function.x)
+        left, right = axes.get_xlim()
+        if low < high:
+            axes.set_xlim(max(left, 1.5 * low - high / 2), min(right, 1.5 * high - low / 2))
 
 
 def _size_axis(axes: Axes) -> None:
