@@ -109,6 +109,7 @@ def coexisting(width):
 
 def test_two_peaks_are_first_order_only_if_they_narrow():
     assert order_of(histograms(coexisting(lambda size: 1.2 / size)), None, False) == "first"
+    assert order_of(histograms(coexisting(lambda size: 0.2 * (size == 8))), None, False) == "first"
     assert order_of(histograms(coexisting(lambda size: 0.08)), None, False) is None
 
 

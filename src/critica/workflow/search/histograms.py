@@ -107,7 +107,7 @@ def _on_the_ordered_side(sizes: Sequence[Measured]) -> float:
 
 def _power(sites: Floats, values: Floats, errors: Floats) -> Estimate:
     values = values.clip(1e-6)
-    line, covariance = np.polyfit(
-        np.log(sites), np.log(values), 1, w=values / errors, cov="unscaled"
-    )
+    # Two sharp peaks have a B − 1 of nothing but rounding, whose weight must stay finite.
+    weights = (values / errors).clip(0.1, 1 / _MISSED_PEAK)
+    line, covariance = np.polyfit(np.log(sites), np.log(values), 1, w=weights, cov="unscaled")
     return Estimate(value=line[0], error=np.sqrt(covariance[0, 0]))
