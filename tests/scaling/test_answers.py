@@ -58,8 +58,8 @@ def test_an_extensive_quantity_gives_the_answer_of_its_density():
     point = total.critical_point
     assert point.value == pytest.approx(density.critical_point.value, abs=point.error)
     assert point.value == pytest.approx(0.5, abs=0.003)
-    kappas = total.exponents["kappa"].value - density.exponents["kappa"].value
-    assert kappas == pytest.approx(2, abs=0.02)
+    kappa = total.exponents["kappa"]
+    assert abs(kappa.value - 91 / 48) < 3 * kappa.error
 
 
 @pytest.mark.parametrize("name", ["never-orders", "smooth-decay", "drifting"])

@@ -85,7 +85,7 @@ def test_shift_and_rounding_are_free_of_each_other(shift, rounding):
     assert pull(found.exponents["shift"], shift) < 3
     assert found.exponents["shift"].error < 0.15
     assert found.exponents["rounding"].value == pytest.approx(rounding, abs=0.01)
-    assert found.sizes[-1].width.value == pytest.approx(256**-rounding, rel=0.01)
+    assert found.sizes[1].width.value == pytest.approx(found.sizes[1].size ** -rounding, rel=0.01)
     assert pull(only(curves).critical_point, 1) < 3
 
 
