@@ -97,7 +97,10 @@ class Comparison:
             for place in self._places
             for by in self.table.rows.width * np.array([-2, 2])
         ]
-        self._climb([replace(base, kind="slow shift")], [[values], shifted], wild)
+        slow_shift = replace(base, kind="slow shift")
+        self._climb([slow_shift], [[values]], wild)
+        # A fresh start trails for many steps, so it is not raced against the other.
+        self._climb([slow_shift], [shifted], wild)
         self._climb([replace(base, kind="bkt", side=0)], [starts], wild)
         sides = [replace(base, kind="growing length", side=side) for side in (1, -1)]
         self._climb(sides, [self._scan(noise, exponents=(0.7, 1.7))], wild)
