@@ -53,6 +53,19 @@ def test_order_of_one_sign_is_a_shift_and_noise_is_nothing():
     assert recipes((phase(rng), phase(rng)), 10) == []
 
 
+@pytest.mark.parametrize(("field", "breaks_symmetry"), [(0, True), (0.3, False)])
+def test_one_ordered_state_is_a_broken_symmetry_only_if_others_are_seen(field, breaks_symmetry):
+    rng = np.random.default_rng(0)
+
+    def with_order(m):
+        return Phase(*np.split(m[:, None] + 0.3 * rng.normal(size=(400, WIDTH)), 2))
+
+    critical = tuple(with_order(rng.normal(field * k, 0.3, 400)) for k in (0.3, 1, 2))
+    phases = [with_order(rng.normal(*each, 400)) for each in ((1, 0.01), (0, 0.05))]
+    found = recipes(tuple(Phase(each.fit, each.check, critical) for each in phases), 10)
+    assert found[0].breaks_symmetry == breaks_symmetry
+
+
 def test_unmixing_makes_the_order_parameter_blind_to_a_drift():
     rng = np.random.default_rng(0)
     pattern = rng.choice([-1.0, 1.0], size=WIDTH)

@@ -151,6 +151,22 @@ def test_larger_sizes_may_cover_narrower_ranges(ising):
     assert_confirms(found(narrowing), ISING)
 
 
+def test_a_largest_size_that_covers_one_phase_denies_nothing(ising):
+    hot = thinned(ising, lambda data: data["control"] > 2.9 * (data.attrs["size"] == 24))
+    assert_covers(found(hot), ISING)
+
+
+def test_chains_that_freeze_are_not_confirmed():
+    chain = {"chains": 1, "draws": 300, "sweeps": 2, "warmup": 20_000, "algorithm": "metropolis"}
+    grid, line = np.linspace(0.3, 2.5, 20), {"lattice": "chain"}
+    frozen = critica.sample(
+        "ising", parameters=line, sizes=(16, 24, 32, 64), control=grid, seed=1, **chain
+    )
+    findings = run(disguises.rebuilt(frozen, np.asarray))
+    assert "confirmed" not in [each.status for each in findings.transitions]
+    assert any("few autocorrelation times" in text for text in findings.warnings)
+
+
 def test_a_handful_of_samples_is_refused(ising):
     handful = thinned(ising, lambda data: (data["draw"] == 0) & (data["chain"] % 16 == 0))
     with pytest.raises(critica.InputError, match="too few"):

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import critica
 from critica import registry
+from critica.reporting.scaling_figures import plot_curves
 from support.synthetic_curves import featureless, table
 
 ANSWERS = Path(__file__).with_name("answers")
@@ -30,10 +32,10 @@ KNOWN = {
 }
 
 
-def assert_right(result, truths, statuses=("confirmed",)):
+def assert_right(result, truths):
     (found,) = result.transitions
     assert result.conclusion == "found"
-    assert found.status in statuses
+    assert found.status == "confirmed"
     estimates = {"critical_point": found.critical_point, **found.exponents}
     for name, truth in truths.items():
         assert abs(estimates[name].value - truth) < 3 * estimates[name].error, name
@@ -44,8 +46,7 @@ def assert_right(result, truths, statuses=("confirmed",)):
 def test_a_flawed_table_gives_the_known_answer(name):
     truths, words = KNOWN[name]
     result = critica.scale(ANSWERS / f"{name}.csv")
-    # That table follows no one scaling form, and its largest size may be set aside.
-    assert_right(result, truths, ("confirmed", "candidate")[: 1 + (name == "narrow-largest-size")])
+    assert_right(result, truths)
     assert words in " ".join(result.warnings)
     assert sum(result.hypotheses.values()) == pytest.approx(1, abs=1e-4)
 
@@ -58,8 +59,9 @@ def test_an_extensive_quantity_gives_the_answer_of_its_density():
     point = total.critical_point
     assert point.value == pytest.approx(density.critical_point.value, abs=point.error)
     assert point.value == pytest.approx(0.5, abs=0.003)
-    kappa = total.exponents["kappa"]
-    assert abs(kappa.value - 91 / 48) < 3 * kappa.error
+    for found, truth in ((total, 91 / 48), (density, -5 / 48)):
+        kappa = found.exponents["kappa"]
+        assert abs(kappa.value - truth) < 3 * kappa.error
 
 
 @pytest.mark.parametrize("name", ["never-orders", "smooth-decay", "drifting"])
@@ -93,6 +95,13 @@ def test_any_one_wild_row_is_named_and_moves_nothing(row, value):
     )
     assert result.transitions[0].critical_point.value == pytest.approx(clean.value, abs=clean.error)
     assert f"size {curves.size[row]:g} at control = {curves.control[row]:.6g}" in result.warnings[0]
+
+
+def test_a_wild_row_does_not_flatten_the_figure():
+    curves, axes = crossing(), Figure().subplots()
+    wild = replace(curves, value=np.where(np.arange(80) == 15, -999, curves.value))
+    plot_curves(axes, critica.scale(wild))
+    assert axes.get_ylim() == pytest.approx((-1.1, 1.1), abs=0.05)
 
 
 def test_a_shifted_size_is_named():
@@ -144,6 +153,17 @@ def test_a_wrong_held_value_denies_nothing(fix):
     result = critica.scale(crossing(), fix=fix)
     assert result.conclusion == "inconclusive"
     assert "held" in result.warnings[0]
+
+
+def test_a_held_value_that_the_curves_rule_out_is_not_confirmed():
+    def peak(size, t):
+        return size**1.75 / (1 + ((t - 2) * size / 3) ** 2)
+
+    curves = table(peak, (8, 16, 32, 64), np.linspace(1.7, 2.3, 25), 0.5)
+    assert_right(critica.scale(curves, fix={"kappa": 1.75}), {"critical_point": 2, "nu": 1})
+    result = critica.scale(curves, fix={"kappa": 1.4})
+    assert [each.status for each in result.transitions] == ["candidate"]
+    assert "rules out the held 1.4" in result.warnings[0]
 
 
 def test_a_size_that_was_never_run_is_named():

@@ -23,7 +23,8 @@ def fit_of(kind):
     curves = [table(peak, [4, 8, 16], np.linspace(1.6, 2.5, 9), 0.05, seed) for seed in (0, 1)]
     rows = Table([split_by_size(each)[0] for each in curves]).rows
     start = {"point": 0.4, "ln_floor": -3, "shared": 0.0, "kappa": 0.8, "drift": 0.05}
-    return Fit(Hypothesis(kind, ("power", "power"), True), rows, [start], np.zeros(len(rows.value)))
+    hypothesis = Hypothesis(kind, ("power", "power"), True, middle_size=8, signs=(1, 0))
+    return Fit(hypothesis, rows, [start], np.zeros(len(rows.value)))
 
 
 def test_the_covariance_is_the_sum_of_its_processes():

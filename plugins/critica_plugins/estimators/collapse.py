@@ -8,16 +8,19 @@ from critica_plugins.estimators.verdict import Verdict, check_guidance, read
 
 def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     """Pseudo-critical points, and a single curve, have nothing to collapse and go to `shift`."""
-    if curves.control is None or len(read("collapse", curves, guidance, fewest=1)[0]) < 2:
+    by_size, warnings = (
+        ([], []) if curves.control is None else read("collapse", curves, guidance, 1)
+    )
+    if len(by_size) < 2:
         return shift.estimate(curves, guidance).model_copy(update={"estimator": "shift"})
     check_guidance("collapse", guidance, ("critical_point", "nu", "kappa"))
-    return by_segment("collapse", curves, guidance, _conclude)
+    return by_segment(Verdict(curves, guidance, by_size), warnings, _conclude)
 
 
 def _conclude(verdict: Verdict) -> Scaling:
     result = verdict.scaling()
     for transition in result.transitions:
-        if transition.status == "confirmed" and (transition.exponents or verdict.is_shifting):
+        if transition.status == "confirmed" and not verdict.is_first_order:
             transition.exponents |= shift.exponents_about(verdict.sizes, transition.critical_point)
         if verdict.is_dimensionless and (found := crossing.crossings(verdict)):
             result.evidence.crossings = found.trace

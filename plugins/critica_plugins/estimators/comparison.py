@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from critica import Floats
 from critica_plugins.estimators.fitting import Fit, Values
-from critica_plugins.estimators.hypotheses import Hypothesis
+from critica_plugins.estimators.hypotheses import NAMES, Hypothesis
 from critica_plugins.estimators.priors import FEWEST_SIZES
 from critica_plugins.estimators.rows import Table
 
@@ -39,8 +39,10 @@ class Comparison:
         spikes = np.concatenate([curve.spikes for curve in table.curves]).astype(float)
         groups = [self._scan(_LENIENT | {"ln_knee": 0}, _LENIENT | {"ln_knee": -4})]
         groups += [self._scan(_LOCAL), *[self._scan(_LOCAL | dict(start))] * bool(start)]
+        middle_size = float(np.median(table.sizes))
         for forms in product(*amplitudes):
-            self._climb([Hypothesis("power law", forms, table.rows.stated, held)], groups, spikes)
+            plain = Hypothesis("power law", forms, table.rows.stated, middle_size, held)
+            self._with_signs(self._climb([plain], groups, spikes))
         for power_law in self._power_laws():
             self._add_rivals(power_law)
         self._retry_power_laws()
@@ -56,6 +58,15 @@ class Comparison:
     def _power_laws(self) -> list[Fit]:
         return [fit for fit in self.fits if fit.hypothesis.kind == "power law"]
 
+    def _with_signs(self, fit: Fit) -> None:
+        """Once the sign of each free κ is known, a sharper prior replaces the broad one."""
+        h = fit.hypothesis
+        is_free = (np.array(h.amplitudes) == "power") & (h.priors[1, :, NAMES.index("kappa")] > 0)
+        if is_free.any():
+            del self._fits[_key(h)]
+            signs = tuple(np.where(fit.parameters["kappa"] < 0, -1, 1) * is_free)
+            self._climb([replace(h, signs=signs)], [[fit.values]], fit.wild)
+
     def _climb(self, variants: list[Hypothesis], groups: list[list[Values]], wild: Floats) -> Fit:
         """Each variant goes a few steps from the best start of each group; the leader goes on."""
         lead = self.fits[0].ln_evidence if self._fits else -np.inf
@@ -66,8 +77,7 @@ class Comparison:
         if len(fits) > 1:
             fits = [fit.climb(lead, _TRIAL_STEPS) for fit in fits]
         fit = _best(fits).climb(lead)
-        h = fit.hypothesis
-        key = h.kind, h.amplitudes, h.odd, h.side == 0
+        key = _key(fit.hypothesis)
         self._fits[key] = _best([fit, self._fits.get(key, fit)])
         return fit
 
@@ -79,19 +89,22 @@ class Comparison:
         """Each starts from the power law, where it contains that, and from a scan of its own."""
         base, values, wild = power_law.hypothesis, power_law.values, self.fits[0].wild
         noise, fitted = _only(values, _NOISE) | _LENIENT, power_law.parameters
-        d = int(np.clip(np.round(np.exp(fitted["ln_y"][0])), 1, 4))
+        broad = replace(base, signs=())
         plain = np.array(base.amplitudes) != "background"
-        volumes = np.where(plain, np.round(fitted["kappa"] / d), 1)
-        whole = {"ln_y": np.log(d), "kappa": d * volumes}
-        starts = [values, values | whole, *self._scan(noise | whole, exponents=[d])]
-        first_order = replace(base, kind="first order", dimension=d, volumes=tuple(volumes))
-        self._climb([first_order], [starts], wild)
+        y = np.exp(fitted["ln_y"][0])
+        for d in np.unique(np.round([y - 0.2, y + 0.2]).clip(1, 4)).astype(int):
+            # Before the phases coexist, every κ falls short of its multiple of the dimension.
+            volumes = np.where(plain, np.round(fitted["kappa"] / d + 0.25).clip(0), 1)
+            whole = {"ln_y": np.log(d), "kappa": d * volumes}
+            starts = [values, values | whole, *self._scan(noise | whole, exponents=[d])]
+            first_order = replace(broad, kind="first order", dimension=d, volumes=tuple(volumes))
+            self._climb([first_order], [starts], wild)
         starts = [values, *self._scan(noise, exponents=[1])]
         self._climb([replace(base, kind="rounded")], [starts], wild)
         if not plain.all():
             return
-        for kind in ("smooth", "drifting"):
-            self._climb([replace(base, kind=kind)], [starts], wild)
+        self._climb([replace(broad, kind="smooth")], [starts], wild)
+        self._climb([replace(base, kind="drifting")], [starts], wild)
         shifted: list[Values] = [
             {**_LENIENT, "ln_y": fitted["ln_y"], **place, "point": place["point"] - by, "drift": by}
             for place in self._places
@@ -102,9 +115,9 @@ class Comparison:
         # A fresh start trails for many steps, so it is not raced against the other.
         self._climb([slow_shift], [shifted], wild)
         self._climb([replace(base, kind="bkt", side=0)], [starts], wild)
-        sides = [replace(base, kind="growing length", side=side) for side in (1, -1)]
+        sides = [replace(broad, kind="growing length", side=side) for side in (1, -1)]
         self._climb(sides, [self._scan(noise, exponents=(0.7, 1.7))], wild)
-        sides = [replace(each, kind="bkt") for each in sides]
+        sides = [replace(base, kind="bkt", side=side) for side in (1, -1)]
         fits = [Fit(h, self.table.rows, self._bkt_starts(h.side, power_law), wild) for h in sides]
         self._finish(fits, self.fits[0].ln_evidence)
 
@@ -130,6 +143,9 @@ class Comparison:
             # The rows that were called wild may be the very peak.
             scan = self._scan(_only(best.values, _NOISE) | {"ln_floor": -5.0, "ln_own": -3.5})
             self._climb([power_law.hypothesis], [scan], 0 * best.wild)
+        if best.wild.any():
+            # Or they may have led the first search astray.
+            self._climb([power_law.hypothesis], [self._scan(_LENIENT | {"ln_knee": -3})], best.wild)
 
     def _add_odd_sizes(self) -> None:
         """The leading fits again, with one size free to go its own way."""
@@ -167,6 +183,11 @@ class Comparison:
                 fit.sharpen()
             else:
                 fit.handicap = lead - fits[0].ln_evidence
+
+
+def _key(h: Hypothesis) -> object:
+    """Hypotheses that share it are variants, of which only the best is kept."""
+    return h.kind, h.amplitudes, h.odd, h.side == 0, h.dimension
 
 
 def _best(fits: list[Fit]) -> Fit:

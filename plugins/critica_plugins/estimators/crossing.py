@@ -11,12 +11,12 @@ import numpy as np
 
 from critica import Curves, Estimate, Floats, Guidance, InputError, Scaling
 from critica.results.scaling import Trace
-from critica_plugins.estimators.extrapolation import linear_limit
+from critica_plugins.estimators.extrapolation import determined, linear_limit
 from critica_plugins.estimators.landmarks import trend
 from critica_plugins.estimators.priors import CORRECTION_EXPONENTS
 from critica_plugins.estimators.segments import by_segment
 from critica_plugins.estimators.smoothing import DRAWS, Smooth
-from critica_plugins.estimators.verdict import Verdict, check_guidance
+from critica_plugins.estimators.verdict import Verdict, check_guidance, read
 
 _SHIFT_PER_WIDTH = 3.0  # A correction moves a curve by more widths than it changes its height.
 _NOT_DIMENSIONLESS = (
@@ -44,7 +44,8 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
     check_guidance("crossing", guidance, ("critical_point", "nu", "kappa"))
     if guidance.fixed.get("kappa"):
         raise InputError("crossing is for dimensionless curves, with kappa=0; use collapse")
-    return by_segment("crossing", curves, guidance, _conclude)
+    by_size, warnings = read("crossing", curves, guidance, fewest=2)
+    return by_segment(Verdict(curves, guidance, by_size), warnings, _conclude)
 
 
 def _conclude(verdict: Verdict) -> Scaling:
@@ -71,7 +72,7 @@ def _conclude(verdict: Verdict) -> Scaling:
         slopes, bias = found.inverse_nus, fall / np.diff(depth, axis=0)
         inverse = linear_limit(sizes[0], slopes[:, 0], _covariance(slopes), constant, bias).constant
         nu = Estimate(value=1 / inverse.value, error=inverse.error / inverse.value**2)
-        transition.exponents = {"nu": nu} if inverse.value > 3 * inverse.error else {}
+        transition.exponents = determined(nu=nu)
     result.quality, result.evidence.crossings = limit.quality, found.trace
     return result
 

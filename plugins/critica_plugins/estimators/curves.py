@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, ndimage, special
 
 from critica import Array, Curves, Floats, Integers
-from critica.statistics.grouping import name_rows
+from critica.statistics.grouping import name_rows, name_some
 
 FEWEST_ROWS = 3
 _ERROR_NOISE = 0.35  # in the logarithm of an error
@@ -83,7 +83,7 @@ def split_by_size(
         where = name_rows(never_run, curves.control_name)
         warnings.append(f"Rows of 0 ± 0 were taken for placeholders, and left out: {where}.")
     if short:
-        listed = ", ".join(short[:8]) + f" and {len(short) - 8} more" * (len(short) > 8)
+        listed = name_some(short)
         warnings.append(f"Size {listed} has under {FEWEST_ROWS} control values, and was left out.")
     return found, warnings
 

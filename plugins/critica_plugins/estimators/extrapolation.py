@@ -64,11 +64,13 @@ def limit_of(
     *,
     exponent: float | None = None,
     limit: Estimate | None = None,
+    width: float = 0.0,
     rival: Literal["logarithmic", "diverging"] | None = None,
 ) -> Limit:
     """The limit and λ of values that approach it as L^(−λ); either may be known beforehand.
 
-    A ``rival`` approaches its limit as a power of ln L, or has none.
+    ``width`` is the smallest size's. A correction moves a curve by a share of it, however small
+    the leading shift is. A ``rival`` approaches its limit as a power of ln L, or has none.
     """
     unit = np.ptp(values) + (errors.min() if errors is not None else 1e-300)
     depth, target = np.log(sizes / sizes[0]), (values - values[-1]) / unit
@@ -80,7 +82,10 @@ def limit_of(
         )
         noise = np.append(noise, np.hypot(limit.error / unit, 1e-6))
     change = target[0]
-    leeway = 0.3 + (2 * np.hypot(noise[0], noise[len(sizes) - 1]) if errors is not None else 0)
+    room = np.hypot(1, width / unit / WIDTH_CORRECTION)
+    leeway = 0.3 * room + (
+        2 * np.hypot(noise[0], noise[len(sizes) - 1]) if errors is not None else 0
+    )
     scales = _UNKNOWN if errors is None else _STATED
 
     def average(exponents: Floats, ln_prior: Floats, shapes: Floats) -> Limit:
@@ -94,7 +99,7 @@ def limit_of(
         design = np.concatenate(columns) / noise[:, None]
         # The leading term makes most of the change, or its correction could stand in for it.
         rest = (target - change * design[..., 1] * noise) / noise
-        design[..., 1] *= leeway / _FLAT
+        design[..., 1:] *= leeway / _FLAT, room, room
         return _average(sizes, design, rest, 2, exponents, ln_prior, scales)
 
     def by_powers(logs: Floats) -> Limit:
@@ -170,11 +175,19 @@ def _average(
     by_exponent = np.bincount(np.unique(exponents, return_inverse=True)[1], weight.sum(axis=0))
     return Limit(
         mixture(weight.ravel(), np.ravel(means), np.sqrt(np.ravel(variances))),
-        mixture(weight.sum(axis=0), exponents, 0 * exponents),
+        _median(weight.sum(axis=0), exponents),
         float(special.logsumexp(weights)),
         quality,
         by_exponent.max(),
     )
+
+
+def _median(weights: Floats, values: Floats) -> Estimate:
+    """With the RMS distance from it. A correction can hide a far smaller λ, and skew the mean."""
+    values, group = np.unique(values, return_inverse=True)
+    shares = np.bincount(group, weights)
+    middle = np.interp(0.5, np.cumsum(shares) - shares / 2, values)
+    return Estimate(value=middle, error=np.sqrt(shares @ (values - middle) ** 2))
 
 
 def mixture(
@@ -184,3 +197,8 @@ def mixture(
     mean = values[weights.argmax()] + weights @ (values - values[weights.argmax()])
     variance = (weights if spread is None else spread) @ (errors**2 + (values - mean) ** 2)
     return Estimate(value=mean, error=np.sqrt(variance))
+
+
+def determined(**exponents: Estimate | None) -> dict[str, Estimate]:
+    """An exponent whose error is not much below its prior's has not been measured."""
+    return {name: each for name, each in exponents.items() if each and each.value > 3 * each.error}

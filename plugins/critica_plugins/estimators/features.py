@@ -57,7 +57,8 @@ def sizing(p: Any, rows: Rows, curve: int) -> tuple[float, float, float, float, 
 def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
     ell, effective, slow, fast, growth = sizing(p, rows, curve)
     y, ln_size, level = np.exp(p.ln_y), rows.ln_size[curve], np.exp(-growth)
-    gain = np.exp(y * effective + p.stretch * slow) / rows.width
+    # A size that is off by a site changes the width in proportion to y.
+    gain = np.exp(y * effective + p.stretch * np.hypot(1, y) * slow) / rows.width
     offset = (
         p.shift * slow
         + p.fast_shift * fast

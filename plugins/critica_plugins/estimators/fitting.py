@@ -58,6 +58,8 @@ class Fit:
         self._joined = np.ones(len(wild), bool)  # to the next row, in one curve
         self._joined[rows.start[1:] - 1] = False
         self._base, deviation = hypothesis.priors
+        self._signed = np.flatnonzero(hypothesis.signs)
+        self._signs = np.array(hypothesis.signs)[self._signed]
         # Each free parameter moves one quantity's entry of the table of parameters, or all of them.
         shared = np.array([name not in _PER_QUANTITY for name in NAMES])
         quantity, column = np.nonzero(
@@ -103,7 +105,8 @@ class Fit:
         if (name, 0) not in self._free:
             return value, 0.0
         index = self._free.index((name, 0))
-        return value, self._deviation[index] * np.linalg.inv(self._hessian)[index, index] ** 0.5
+        error = self._deviation[index] * np.linalg.inv(self._hessian)[index, index] ** 0.5
+        return value, error * abs(value) if name == "kappa" and 0 in self._signed else error
 
     def pulls(self) -> Floats:
         """Each row's distance from what all the others predict, in errors."""
@@ -177,12 +180,18 @@ class Fit:
         table = self._base.copy()
         for name, value in values.items():
             table[:, _COLUMN[name]] = value
+        if "kappa" in values:
+            kappa = table[:, _COLUMN["kappa"]]
+            kappa[self._signed] = np.log((kappa[self._signed] * self._signs).clip(0.03))
         return np.asarray((table - self._base)[self._entries] / self._deviation).clip(
             -_REACH, _REACH
         )
 
     def _parameters(self, z: Floats) -> Array:
-        return np.asarray(self._base.ravel() + z @ self._directions).view(PARAMETERS)
+        found = np.asarray(self._base.ravel() + z @ self._directions).view(PARAMETERS)
+        if self._signed.size:
+            found["kappa"][:, self._signed] = self._signs * np.exp(found["kappa"][:, self._signed])
+        return found
 
     def _evaluate(self, z: Floats) -> _Point:
         found = features(self._parameters(z[None]), self.rows)[0]

@@ -54,7 +54,7 @@ TRANSITIONS = ("power law", "slow shift", "first order", "bkt")
 _AMPLITUDES = {
     "none": _holding("kappa", "extensive", "gain", "line", "background"),
     "power": _holding("background"),
-    "background": _holding(ln_knee=2) | {"kappa": priors.HEAT_KAPPA},
+    "background": {"kappa": priors.HEAT_KAPPA, "ln_knee": priors.HEAT_KNEE},
 }
 
 
@@ -64,18 +64,26 @@ class Hypothesis:
 
     ``held`` has the values that the user fixed. At first order y is near ``dimension``, and each
     κ is near a number of ``volumes`` times that. ``odd`` is a size that disagrees with the rest.
+    Where ``signs`` gives a κ's sign, its prior is that of ln|κ|.
     ``side`` is 1 if ξ is finite above the point and −1 if below; 0 picks the two-sided BKT form.
     """
 
     kind: str
     amplitudes: tuple[str, ...]
     stated: bool
+    middle_size: float
     held: Mapping[str, float] = field(default_factory=dict)
     side: int = 1
     dimension: int = 0
     volumes: tuple[int, ...] = ()
+    signs: tuple[int, ...] = ()
     odd: float | None = None
     is_odd_smallest: bool = False
+
+    @property
+    def counts_sites(self) -> float:
+        """The probability that the sizes are volumes and not lengths."""
+        return 1 / (1 + (priors.LIKELY_VOLUME / self.middle_size) ** 2)
 
     @property
     def ln_odds(self) -> float:
@@ -83,7 +91,7 @@ class Hypothesis:
         odds = priors.ODDS[self.kind][self.amplitudes[0] != "none"]
         odds = odds if self.side else priors.NEAR_BKT_ODDS
         odds += priors.BACKGROUND_ODDS * ("background" in self.amplitudes)
-        odds += priors.VOLUME_AS_SIZE_ODDS * (self.dimension == 1)
+        odds += float(np.log(self.counts_sites)) * (self.dimension == 1)
         return odds + (self.odd is not None) * priors.ODD_SIZE_ODDS[self.is_odd_smallest]
 
     @cached_property
@@ -94,8 +102,12 @@ class Hypothesis:
 
     def _priors_of(self, quantity: int) -> dict[str, Prior]:
         changes = _CHANGES[self.kind] if self.side else _NEAR_BKT
-        found = priors.PRIORS | _holding(**_OFF) | changes | _holding(side=self.side)
+        mean, deviation = priors.PRIORS["ln_y"]
+        ln_y = {"ln_y": (mean + priors.LN_Y_PER_VOLUME * self.counts_sites, deviation)}
+        found = priors.PRIORS | ln_y | _holding(**_OFF) | changes | _holding(side=self.side)
         found |= _AMPLITUDES[self.amplitudes[quantity]]
+        if self.signs and self.signs[quantity]:
+            found["kappa"] = priors.LN_KAPPA[self.signs[quantity]]
         if self.odd is not None:
             found |= _freeing("odd_shift", "ln_odd", "ln_odd_noise") | _holding(
                 odd=np.log(self.odd)
@@ -103,9 +115,9 @@ class Hypothesis:
         if not self.stated:
             found["ln_scale"] = priors.UNSTATED_SCALE
         if d := self.dimension:
-            found["ln_y"] = np.log(d), priors.FIRST_ORDER_SLACK
+            found["ln_y"] = np.log(d), priors.FIRST_ORDER_SLACK["ln_y"]
             if self.amplitudes[quantity] != "none":
-                found["kappa"] = self.volumes[quantity] * d, priors.FIRST_ORDER_SLACK * d
+                found["kappa"] = self.volumes[quantity] * d, priors.FIRST_ORDER_SLACK["kappa"] * d
         # What the user knows of the point and ν is about a transition, and not about its rivals.
         applies = {"kappa": quantity == 0, "point": self.kind in TRANSITIONS}
         applies["ln_y"] = applies["point"] and self.kind != "bkt"

@@ -16,7 +16,7 @@ from critica_plugins.estimators.rows import Table
 from critica_plugins.estimators.smoothing import DRAWS, NOISY, Smooth, robust_deviation, smooth
 
 _HALF_WIDTH = np.sqrt(2 * np.log(2))
-_REACH = 14  # widths
+_REACH = 7  # widths; a series that must follow longer tails blurs the steep part
 _FEWEST_ROWS, _ROWS_PER_WIDTH = 5, 0.7
 
 
@@ -107,7 +107,7 @@ def landmarks(
             continue
         # The smoothing is least sure where few rows span the width.
         coarse = 0.1 * gap * min(gap / each.warp.width, 1) ** 4
-        found.append((each.curve.size, position, 1e-4 * each.warp.width + coarse, sides))
+        found.append((each.curve.size, position, 1e-5 * each.warp.width + coarse, sides))
 
     # The same sides must serve at every size, or the widths would not be comparable.
     seen = np.array([sum(_seen(sides[side]) for *_, sides in found) for side in (0, 1)])

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import special
 
 from critica import Array, Estimate, Floats, Guidance
+from critica_plugins.estimators import priors
 from critica_plugins.estimators.extrapolation import mixture
 from critica_plugins.estimators.fitting import Fit
 from critica_plugins.estimators.hypotheses import TRANSITIONS, Hypothesis
-from critica_plugins.estimators.priors import DENIED, LARGEST_NU, LEAST_DIVERGENCE, TEMPERING
 from critica_plugins.estimators.rows import Table
 
 Condition = Callable[[Hypothesis], bool]
@@ -24,17 +24,17 @@ class Posterior:
 
     def __init__(self, table: Table, fits: list[Fit], guidance: Guidance) -> None:
         self.table, self.fits = table, [fit for fit in fits if np.isfinite(fit.ln_evidence)]
-        evidence = np.array(
-            [f.ln_evidence + guidance.ln_odds.get(f.hypothesis.kind, 0) for f in self.fits]
-        )
+        evidence = np.array([fit.ln_evidence + _ln_cut(fit) for fit in self.fits])
+        evidence += [guidance.ln_odds.get(fit.hypothesis.kind, 0) for fit in self.fits]
         ends = table.scaled(np.array(guidance.possible or table.ends)).clip(0, 1)
         depth = np.array([_depth(fit, ends, guidance.diverges) for fit in self.fits])
         self._inside = evidence + special.log_ndtr(depth)
         self._outside = evidence + special.log_ndtr(-depth)
         # A peak that narrows without diverging proves no transition, but it may be a cusp.
-        depth = np.array([_depth(fit, ends, diverges=False) for fit in self.fits])
+        if guidance.diverges:
+            depth = np.array([_depth(fit, ends, diverges=False) for fit in self.fits])
         sides = special.logsumexp(evidence + special.log_ndtr([depth, -depth]), axis=1)
-        self.is_denied = bool(sides[0] - sides[1] < DENIED)
+        self.is_denied = bool(sides[0] - sides[1] < priors.DENIED)
 
     def ln_odds(self, condition: Condition = anything) -> float:
         """For a transition in the range that meets the condition, against everything else."""
@@ -57,9 +57,9 @@ class Posterior:
             found[kind] = found.get(kind, 0) + beyond
         return dict(sorted(((k, round(p, 6)) for k, p in found.items()), key=lambda pair: -pair[1]))
 
-    def leader(self, condition: Condition = anything) -> Fit:
+    def leader(self) -> Fit:
         """The likeliest fit that is a transition in the range."""
-        return self.fits[np.argmax(np.where(self._meeting(condition), self._inside, -np.inf))]
+        return self.fits[np.argmax(self._inside)]
 
     def rival(self) -> Fit:
         """The likeliest fit that is not."""
@@ -69,7 +69,7 @@ class Posterior:
         """Evidence is itself uncertain, so the runners-up count for more in the error."""
         meets = self._meeting(condition) & np.isfinite(self._inside)
         values, errors = np.array([fit.estimate(name) for fit in self.fits])[meets].T
-        weights = [special.softmax(self._inside[meets] / heat) for heat in (1, TEMPERING)]
+        weights = [special.softmax(self._inside[meets] / heat) for heat in (1, priors.TEMPERING)]
         return mixture(weights[0], values, errors, weights[1])
 
     def point(self) -> Estimate:
@@ -87,6 +87,15 @@ class Posterior:
         return np.array([condition(fit.hypothesis) for fit in self.fits])
 
 
+def _ln_cut(fit: Fit) -> float:
+    """What a power law loses by the cut in its prior at the smallest ν."""
+    ln_y, error = fit.estimate("ln_y")
+    if fit.hypothesis.kind in ("first order", "bkt", "growing length") or not error:
+        return 0.0
+    allowed = special.ndtr((-np.log(priors.SMALLEST_NU) - ln_y) / error)
+    return float(np.log(allowed + (1 - allowed) * priors.BELOW_SMALLEST_NU))
+
+
 def _depth(fit: Fit, ends: Floats, diverges: bool) -> float:
     """How many errors the fit lies within the transitions that the range could show."""
     kind, amplitude = fit.hypothesis.kind, fit.hypothesis.amplitudes[0]
@@ -94,9 +103,9 @@ def _depth(fit: Fit, ends: Floats, diverges: bool) -> float:
         return -np.inf
     point, error = fit.estimate("point")
     margins = [(point - ends[0], error), (ends[1] - point, error)]
-    bounds = {} if kind == "bkt" else {"ln_y": -np.log(LARGEST_NU)}
+    bounds = {} if kind == "bkt" else {"ln_y": -np.log(priors.LARGEST_NU)}
     if diverges:
-        bounds["kappa" if amplitude == "power" else "background"] = LEAST_DIVERGENCE
+        bounds["kappa" if amplitude == "power" else "background"] = priors.LEAST_DIVERGENCE
     for name, least in bounds.items():
         value, error = fit.estimate(name)
         margins += [(value - least, error)] if error else []

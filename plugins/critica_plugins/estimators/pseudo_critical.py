@@ -7,7 +7,7 @@ from scipy import special
 
 from critica import Curves, Estimate, Floats, InputError, Scaling, SizeEstimate, Transition
 from critica_plugins.estimators import priors
-from critica_plugins.estimators.extrapolation import limit_of, mixture
+from critica_plugins.estimators.extrapolation import determined, limit_of, mixture
 
 _LOGARITHMIC = (
     "A logarithmic drift, as at a BKT transition or a crossover, fits about as well as a power "
@@ -72,11 +72,6 @@ def estimate(curves: Curves, fixed: Mapping[str, float]) -> Scaling:
 
 def held_point(fixed: Mapping[str, float]) -> Estimate | None:
     return Estimate(value=fixed["critical_point"], error=0) if "critical_point" in fixed else None
-
-
-def determined(**exponents: Estimate | None) -> dict[str, Estimate]:
-    """An exponent whose error is not much below its prior's has not been measured."""
-    return {name: each for name, each in exponents.items() if each and each.value > 3 * each.error}
 
 
 def _odd_row(size: Floats, value: Floats, error: Floats) -> int | None:

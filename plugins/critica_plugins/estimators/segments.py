@@ -6,24 +6,20 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from critica import Curves, Guidance, Scaling
+from critica import Scaling
 from critica_plugins.estimators.curves import Curve, split_by_size
 from critica_plugins.estimators.smoothing import NOISY, smooth
-from critica_plugins.estimators.verdict import Verdict, read
+from critica_plugins.estimators.verdict import Verdict
 
 _MARKS = 4  # that make a steep part, of the 25 that are spread over a curve's change
 _FEWEST_ROWS = 6
 
 
 def by_segment(
-    estimator: str, curves: Curves, guidance: Guidance, conclude: Callable[[Verdict], Scaling]
+    whole: Verdict, warnings: list[str], conclude: Callable[[Verdict], Scaling]
 ) -> Scaling:
     """The fit quality and the evidence are those of the first transition."""
-    by_size, warnings = read(estimator, curves, guidance, fewest=2)
-    parts = []
-    for window in _windows(curves, guidance):
-        own = split_by_size(curves, window)[0] if window != guidance.window else by_size
-        parts.append(conclude(Verdict(curves, replace(guidance, window=window), own)))
+    parts = [conclude(part) for part in _segments(whole)]
     # A range is free of transitions only if every part of it is.
     found = [part for part in parts if part.transitions]
     shown = found or sorted(parts, key=lambda part: part.conclusion == "none")
@@ -34,14 +30,17 @@ def by_segment(
     return shown[0].model_copy(update=joined)
 
 
-def _windows(curves: Curves, guidance: Guidance) -> list[tuple[float, float] | None]:
-    is_held = "critical_point" in guidance.fixed
-    cut = None if is_held else _quiet_point(split_by_size(curves, guidance.window)[0])
+def _segments(whole: Verdict) -> list[Verdict]:
+    curves, guidance = whole.curves, whole.guidance
+    cut = None if "critical_point" in guidance.fixed else _quiet_point(whole.by_size)
     if cut is None:
-        return [guidance.window]
+        return [whole]
     low, high = guidance.window or (-np.inf, np.inf)
-    halves = [replace(guidance, window=window) for window in ((low, cut), (cut, high))]
-    return [window for half in halves for window in _windows(curves, half)]
+    halves = [
+        Verdict(curves, replace(guidance, window=window), split_by_size(curves, window)[0])
+        for window in ((low, cut), (cut, high))
+    ]
+    return [part for half in halves for part in _segments(half)]
 
 
 def _quiet_point(by_size: list[Curve]) -> float | None:

@@ -13,9 +13,9 @@ from critica import (
 )
 from critica_plugins.estimators import priors, pseudo_critical
 from critica_plugins.estimators.curves import Curve
-from critica_plugins.estimators.extrapolation import limit_of, power_of_size
+from critica_plugins.estimators.extrapolation import Limit, determined, limit_of, power_of_size
 from critica_plugins.estimators.landmarks import landmarks
-from critica_plugins.estimators.pseudo_critical import determined, held_point
+from critica_plugins.estimators.pseudo_critical import held_point
 from critica_plugins.estimators.segments import by_segment
 from critica_plugins.estimators.smoothing import smooth
 from critica_plugins.estimators.verdict import FEW_SIZES, Verdict, check_guidance, read
@@ -32,7 +32,7 @@ def estimate(curves: Curves, guidance: Guidance) -> Scaling:
         return pseudo_critical.estimate(curves, guidance.fixed)
     by_size, warnings = read("shift", curves, guidance, fewest=1)
     if len(by_size) > 1:
-        return by_segment("shift", curves, guidance, _conclude)
+        return by_segment(Verdict(curves, guidance, by_size), warnings, _conclude)
     result = _one_size(by_size[0], guidance)
     result.warnings += warnings
     return result
@@ -42,9 +42,7 @@ def exponents_about(sizes: list[SizeEstimate], limit: Estimate) -> dict[str, Est
     """λ and θ, where the sizes determine them. Neither knows of the other, or of ν."""
     if len(sizes) < priors.FEWEST_SIZES:
         return {}
-    return determined(
-        shift=limit_of(*_points(sizes), limit=limit).exponent, rounding=_rounding(sizes)
-    )
+    return determined(shift=_limit(sizes, None, limit).exponent, rounding=_rounding(sizes))
 
 
 def _conclude(verdict: Verdict) -> Scaling:
@@ -54,7 +52,7 @@ def _conclude(verdict: Verdict) -> Scaling:
         if len(sizes) < min(priors.FEWEST_SIZES, len(verdict.by_size)):
             return Scaling(warnings=[_NO_PEAK])
         if transition.status == "confirmed":
-            limit = limit_of(*_points(sizes), exponent=fixed.get("shift"), limit=held_point(fixed))
+            limit = _limit(sizes, fixed.get("shift"), held_point(fixed))
             transition.critical_point, result.quality = (
                 held_point(fixed) or limit.constant,
                 limit.quality,
@@ -85,8 +83,10 @@ def _columns(pairs: list[tuple[float, Estimate]]) -> tuple[Floats, Floats, Float
     return size, value, error
 
 
-def _points(sizes: list[SizeEstimate]) -> tuple[Floats, Floats, Floats]:
-    return _columns([(each.size, each.pseudo_critical_point) for each in sizes])
+def _limit(sizes: list[SizeEstimate], exponent: float | None, limit: Estimate | None) -> Limit:
+    points = _columns([(each.size, each.pseudo_critical_point) for each in sizes])
+    width = max((each.width.value for each in sizes if each.width), default=0.0)
+    return limit_of(*points, exponent=exponent, limit=limit, width=width)
 
 
 def _rounding(sizes: list[SizeEstimate]) -> Estimate | None:

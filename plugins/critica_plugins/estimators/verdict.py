@@ -1,16 +1,17 @@
 """Turns the odds into a conclusion, with its reasons, and names what disagrees."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from critica import Curves, Estimate, Guidance, InputError, Scaling, SizeEstimate, Transition
-from critica.statistics.grouping import name_rows
+from critica.statistics.grouping import name_rows, name_some
 from critica_plugins.estimators import figures, priors
 from critica_plugins.estimators.comparison import Comparison
 from critica_plugins.estimators.curves import FEWEST_ROWS, Curve, split_by_size
+from critica_plugins.estimators.extrapolation import determined
 from critica_plugins.estimators.fitting import Fit
 from critica_plugins.estimators.hypotheses import TRANSITIONS, Hypothesis
 from critica_plugins.estimators.landmarks import landmarks, near_the_transition
@@ -37,6 +38,7 @@ _FIRST_ORDER = (
     "The width falls about as 1/volume, as at a first-order transition. Fitted exponents would "
     "only be effective ones, so none is given."
 )
+_RULED_OUT = 4  # errors
 _LOGARITHM = "A logarithm of the size fits the amplitude as well as a power, so no κ is given."
 
 
@@ -103,6 +105,10 @@ class Verdict:
         return self.posterior.share(lambda h: h.amplitudes[0] == "none") > 0.5
 
     @property
+    def is_first_order(self) -> bool:
+        return self.posterior.share(lambda h: h.kind == "first order") > priors.EFFECTIVE
+
+    @property
     def is_shifting(self) -> bool:
         return self.posterior.share(lambda h: h.kind == "slow shift") > 0.5
 
@@ -118,17 +124,17 @@ class Verdict:
     def scaling(self) -> Scaling:
         posterior = self.posterior
         result = Scaling(hypotheses=posterior.probabilities(), warnings=self._disagreements())
-        held = [f"{k} = {v:g}" for k, v in self.guidance.fixed.items() if v or k != "kappa"]
+        held = {k: v for k, v in self.guidance.fixed.items() if v or k != "kappa"}
         if held and not self.is_found:
             # What is ruled out may be only the held value.
-            advice = f"Nothing fits with {', '.join(held)} held. Leaving it free would help."
-            result.warnings = [advice]
+            listed = ", ".join(f"{name} = {value:g}" for name, value in held.items())
+            result.warnings = [f"Nothing fits with {listed} held. Leaving it free would help."]
             return result
         if not self.is_found:
             result.conclusion = "none" if posterior.is_denied else "inconclusive"
             result.warnings.insert(0, self._rivalry(posterior.is_denied))
             return result
-        doubts = self._doubts()
+        doubts = self._doubts() or self._contradictions(held)
         exponents, remarks = self._exponents()
         transition = Transition(
             status="candidate" if doubts else "confirmed",
@@ -163,18 +169,33 @@ class Verdict:
             return ["The sizes that agree with each other are too few or too small to confirm it."]
         return []
 
+    def _contradictions(self, held: Mapping[str, float]) -> list[str]:
+        """Corrections to scaling can make up for a wrong held value, and bias all the rest."""
+        if not held:
+            return []
+        fixed = {k: v for k, v in self.guidance.fixed.items() if k not in held}
+        free = Verdict(self.curves, replace(self.guidance, fixed=fixed), self.by_size)
+        if not free.is_found:
+            return []
+        found = {"critical_point": free.point(), **free._exponents()[0]}
+        return [
+            f"Left free, {name} comes to {found[name]}, which rules out the held {value:g}."
+            for name, value in held.items()
+            if name in found and abs(found[name].value - value) > _RULED_OUT * found[name].error
+        ]
+
     def _exponents(self) -> tuple[dict[str, Estimate], list[str]]:
         posterior = self.posterior
-        if posterior.share(lambda h: h.kind == "first order") > priors.EFFECTIVE:
+        if self.is_first_order:
             return {}, [_FIRST_ORDER]
         if self.is_shifting:
             return {}, ["The curves shift more slowly than they narrow, so they have no one ν."]
-        exponents = {"nu": posterior.nu(_is_power_law)}
+        exponents = determined(nu=posterior.nu(_has_exponents))
         if "nu" in self.guidance.fixed:
             exponents["nu"] = Estimate(value=self.guidance.fixed["nu"], error=0)
         if self.is_dimensionless:
             return exponents, []
-        kappa = posterior.average("kappa", _is_power_law)
+        kappa = posterior.average("kappa", _has_exponents)
         has_background = posterior.share(lambda h: h.amplitudes[0] == "background")
         if has_background > priors.EFFECTIVE and abs(kappa.value) < 3 * kappa.error:
             return exponents, [_LOGARITHM]
@@ -205,8 +226,7 @@ class Verdict:
             where = name_rows([self._nearest_row(*row) for row in wild], self.curves.control_name)
             warnings.append(f"These rows disagree with the rest, and were set aside: {where}.")
         if spare := [f"{c.size:g}" for c in self.by_size if c.size not in table.sizes]:
-            listed = ", ".join(spare[:50]) + f" and {len(spare) - 50} more" * (len(spare) > 50)
-            warnings.append(f"The fit takes {MOST_SIZES} sizes; it left out {listed}.")
+            warnings.append(f"The fit takes {MOST_SIZES} sizes; it left out {name_some(spare)}.")
         return warnings
 
     def _nearest_row(self, size: float, control: float) -> tuple[float, float]:
@@ -214,8 +234,8 @@ class Verdict:
         return size, curve.control[np.abs(curve.control - control).argmin()]
 
 
-def _is_power_law(hypothesis: Hypothesis) -> bool:
-    return hypothesis.kind == "power law"
+def _has_exponents(hypothesis: Hypothesis) -> bool:
+    return hypothesis.kind in ("power law", "first order")
 
 
 def _amplitudes(kappa: float | None) -> tuple[str, ...]:

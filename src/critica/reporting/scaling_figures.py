@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from scipy import ndimage
 
 from critica.contracts import Floats
 from critica.reporting import style
@@ -20,6 +21,7 @@ _MOST_LABELS = 12
 def plot_curves(axes: Axes, scaling: Scaling) -> None:
     """The curves as given, and the critical point with its error."""
     _plot_sizes(axes, scaling, scaling.evidence.curves, linewidth=0.7)
+    _frame_the_sound_rows(axes, scaling.evidence.curves)
     for transition in scaling.transitions:
         point = transition.critical_point
         axes.axvline(point.value, color=style.RED, linewidth=0.8)
@@ -170,3 +172,15 @@ def _scaled_control(scaling: Scaling) -> str:
 
 def _band(estimate: Estimate) -> tuple[float, float]:
     return estimate.value - estimate.error, estimate.value + estimate.error
+
+
+def _frame_the_sound_rows(axes: Axes, curves: Sequence[Trace]) -> None:
+    """A wild row would flatten all the others. It runs off the frame instead."""
+    if len(curves) < 2 or min(len(curve.y) for curve in curves) < 5:
+        return
+    steady = np.concatenate([ndimage.median_filter(c.y, 3, mode="mirror") for c in curves])
+    low, high = steady.min() - 2 * np.ptp(steady), steady.max() + 2 * np.ptp(steady)
+    shown = np.concatenate([curve.y for curve in curves])
+    sound = shown[(low <= shown) & (shown <= high)]
+    if len(sound) < len(shown) and (margin := 0.05 * np.ptp(sound)):
+        axes.set_ylim(sound.min() - margin, sound.max() + margin)

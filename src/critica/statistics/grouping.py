@@ -6,6 +6,8 @@ import numpy as np
 
 from critica.contracts import Array, Integers
 
+_MOST_NAMED = 20
+
 
 def rows_by_value(labels: Array) -> tuple[Array, list[Integers]]:
     """The distinct labels in rising order, and the rows that hold each."""
@@ -23,4 +25,9 @@ def name_rows(rows: Sequence[tuple[float, float]], control_name: str) -> str:
         if len(values) > 5:
             listed = f"{values[0]:.6g} to {values[-1]:.6g} ({len(values)} rows)"
         parts.append(f"size {size:g} at {control_name} = {listed}")
-    return "; ".join(parts[:12]) + f"; and {len(parts) - 12} more sizes" * (len(parts) > 12)
+    return name_some(parts, "; ")
+
+
+def name_some(names: Sequence[str], separator: str = ", ") -> str:
+    more = [f"and {len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
+    return separator.join([*names[:_MOST_NAMED], *more])

@@ -16,7 +16,8 @@ from critica.contracts import Floats
 _CLEAR_GAP = 2.5
 _SOME_CONTRAST, _CLEAR_CONTRAST = 2.0, 10.0
 _LOPSIDED = 0.2
-_OPPOSITE, _OFTEN = 0.2, 0.05
+_WELL_ORDERED = 0.5  # of the shift between the phases
+_OFTEN = 0.25  # midway between a field's none and a symmetry's half
 _CLEAR_SHIFT = 1.5
 
 
@@ -150,7 +151,8 @@ def _broken_symmetry(
         if quieter < 1:
             return None
     shift = (_mean(ordered) - _mean(other)) @ directions
-    if shift @ shift > 4 * spread[: shift.size].sum() and not _swings_back(ordered, other):
+    is_one_state = shift @ shift > 4 * spread[: shift.size].sum()
+    if is_one_state and _orders_otherwise(ordered, other, directions) < _OFTEN:
         return None
     contrasts = _contrasts(ordered, other, directions)[0]
     # Order that the other phase has too belongs to another transition.
@@ -163,14 +165,18 @@ def _unexplained(phase: Phase, directions: Floats) -> float:
     return float(phase.check.var(axis=0).sum() - (phase.check @ directions).var(axis=0).sum())
 
 
-def _swings_back(ordered: Phase, other: Phase) -> bool:
-    """Whether critical samples also order the opposite way, as they would not in a field."""
-    origin = _mean(other)
-    shift = _mean(ordered) - origin
-    opposite = [
-        (each.check - origin) @ shift < -_OPPOSITE * shift @ shift for each in ordered.critical
-    ]
-    return bool(opposite) and np.concatenate(opposite).mean() > _OFTEN
+def _orders_otherwise(ordered: Phase, other: Phase, directions: Floats) -> float:
+    """The share of the well-ordered critical samples that point away from the ordered phase.
+
+    A field leaves almost none, whereas a symmetry makes all its ordered states alike.
+    """
+    if not ordered.critical:
+        return 0.0
+    shift = (_mean(ordered) - _mean(other)) @ directions
+    samples = np.concatenate([each.check for each in ordered.critical])
+    m = (samples - _mean(other)) @ directions
+    m = m[np.linalg.norm(m, axis=1) > _WELL_ORDERED * np.linalg.norm(shift)]
+    return np.count_nonzero(m @ shift < 0) / max(len(m), 1)
 
 
 def _shift(phases: tuple[Phase, Phase]) -> list[Recipe]:

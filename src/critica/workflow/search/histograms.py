@@ -72,7 +72,7 @@ def _on_the_other_side(large: Measured) -> float:
     depth = (large.control - point) / width * np.sign(ratio[0] - ratio[-1])
     if not (depth > _FAR_WIDTHS).any():
         return -np.inf
-    gaussian = large.components / (large.components + 2)
+    gaussian = large.gaussian_ratio
     way = (np.nanmedian(ratio[depth > _FAR_WIDTHS]) - gaussian) / (1 - gaussian)
     return _ln_ratio(way, 0.0, _STILL_CRITICAL, _GAUSSIAN)
 

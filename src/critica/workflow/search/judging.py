@@ -15,10 +15,13 @@ from critica.results.conclusion import Conclusion
 from critica.statistics.grouping import name_rows
 from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.search.histograms import ln_odds_of_a_critical_phase, order_of
-from critica.workflow.search.measured import Measured
+from critica.workflow.search.measured import SHORT_CHAIN, Measured
 
 FEWEST_SIZES, _FEWEST_VALUES = 3, 3
-_SHORT_CHAIN = 20  # autocorrelation times; below that, τ itself cannot be measured
+_FROZEN = (
+    "At the largest size the chains hardly move near this point, and a system that only freezes "
+    "would look the same."
+)
 _ORDER_UNKNOWN = (
     "The histograms cannot tell a continuous transition from a weakly first-order one. Exponents "
     "might go on drifting at larger sizes, so none is given."
@@ -52,9 +55,10 @@ def judge(sizes: Sequence[Measured], control_name: str, estimator: Any, seed: in
         for each in sizes
         if usable and each not in usable
     ]
-    if short := [(m.size, at) for m in sizes for at in m.control[m.chain_lengths < _SHORT_CHAIN]]:
+    if short := [(m.size, at) for m in sizes for at in m.control[m.chain_lengths < SHORT_CHAIN]]:
         # Chains that may be out of equilibrium cannot deny a transition.
-        verdict.conclusion = "found" if verdict.transition else "inconclusive"
+        if verdict.conclusion == "none":
+            verdict = Verdict(scaling=verdict.scaling)
         verdict.warnings.append(
             "Some chains are only a few autocorrelation times long, and may not be in equilibrium: "
             f"{name_rows(short, control_name)}. Longer chains would help most."
@@ -73,9 +77,13 @@ def _by_scaling(sizes: Sequence[Measured], control_name: str, estimator: Any, se
     else:
         curves = _joined(sizes, Measured.susceptibility, control_name)
         guidance = Guidance(diverges=True, seed=seed)
-    if (possible := largest.critical_stretch()) is None:
-        phase = "ordered" if largest.shows_a_broken_symmetry else "disordered"
-        return Verdict("none", warnings=[f"Size {largest.size} is {phase} throughout the range."])
+    # The largest size may cover one phase only, and says nothing of the rest of the range.
+    whole = [each for each in sizes if _spans(each, sizes)][-1:]
+    if (possible := largest.critical_stretch()) is None and not whole:
+        possible = -np.inf, np.inf
+    elif possible is None and (possible := whole[0].critical_stretch()) is None:
+        phase = "ordered" if whole[0].shows_a_broken_symmetry else "disordered"
+        return Verdict("none", warnings=[f"Size {whole[0].size} is {phase} throughout the range."])
     scaling = scale_curves(curves, estimator, replace(guidance, possible=possible))
     verdict = Verdict(scaling.conclusion, None, scaling, list(scaling.warnings))
     if not scaling.transitions:
@@ -85,6 +93,9 @@ def _by_scaling(sizes: Sequence[Measured], control_name: str, estimator: Any, se
     transition.exponents.pop("kappa", None)
     transition.sizes = [each.rounding for each in sizes if each.rounding]
     verdict.nu = transition.exponents.get("nu")
+    if verdict.is_confirmed and largest.may_be_frozen(transition.critical_point):
+        transition.status, transition.exponents = "candidate", {}
+        verdict.warnings.insert(0, _FROZEN)
     if verdict.is_confirmed:
         fits_first_order = scaling.hypotheses.get("first order", 0) > 0.5
         transition.order = order_of(sizes, verdict.nu, fits_first_order)
@@ -92,6 +103,13 @@ def _by_scaling(sizes: Sequence[Measured], control_name: str, estimator: Any, se
             transition.exponents = {}
             verdict.warnings += [_ORDER_UNKNOWN] * (transition.order is None)
     return verdict
+
+
+def _spans(measured: Measured, sizes: Sequence[Measured]) -> bool:
+    """Whether its control values reach as far as any size's, to within their spacing."""
+    low, high = measured.control[[0, -1]]
+    low, high = low - measured.spacing(low), high + measured.spacing(high)
+    return all(low <= each.control[0] and each.control[-1] <= high for each in sizes)
 
 
 def _by_one_size(measured: Measured) -> Verdict:

@@ -18,6 +18,7 @@ _WELL_SAMPLED_POINTS = 6
 _SAMPLES_FOR_A_SPREAD = 24
 _NOISE_OF_THE_WEIGHTS = 0.004  # Imperfect weights alone can make m vary by this much.
 _LEAST_OF_A_PEAK = 0.15
+SHORT_CHAIN = 20  # autocorrelation times; below that, τ itself cannot be measured
 _CORRELATED = 5  # draws; a few independent samples can seem to have a τ below this
 # Critical values of Q: up to 0.982, at a BKT transition, and down to 0.19 of the way from its
 # Gaussian value to 1, in mean-field theory.
@@ -52,10 +53,16 @@ class Measured:
         self._samples, self._values = (control, chain, draw), values
         self._moments = Resampler(control, chain, draw, values, values**2, values**4)
         self.control, self.count = self._moments.control, self._moments.count
+        self._curves: dict[str, Curves] = {}
 
     @property
     def breaks_symmetry(self) -> bool:
         return self.components > 0
+
+    @property
+    def gaussian_ratio(self) -> float:
+        """Q in the disordered phase."""
+        return self.components / (self.components + 2)
 
     def mean(self) -> Curves:
         return self._curve("⟨|m|⟩", lambda m, m2, m4: m)
@@ -129,7 +136,7 @@ class Measured:
         """Whether, at some control value, m is clearly further from Gaussian than from ordered."""
         if not self.breaks_symmetry:
             return False
-        ratio, gaussian = self.cumulant_ratio(), self.components / (self.components + 2)
+        ratio, gaussian = self.cumulant_ratio(), self.gaussian_ratio
         return bool(np.nanmax(ratio.value - 2 * ratio.error, initial=0) > (1 + gaussian) / 2)
 
     def critical_stretch(self) -> tuple[float, float] | None:
@@ -142,8 +149,8 @@ class Measured:
         # Each value is judged with its neighbours, so that noise alone makes none look critical.
         value = ndimage.convolve1d(np.nan_to_num(curve.value), [0.25, 0.5, 0.25], mode="nearest")
         if self.breaks_symmetry:
-            gaussian = self.components / (self.components + 2)
-            least, most = gaussian + _LEAST_CRITICAL * (1 - gaussian), _ORDERED
+            least = self.gaussian_ratio + _LEAST_CRITICAL * (1 - self.gaussian_ratio)
+            most = _ORDERED
         else:
             least, most = _LEAST_OF_A_PEAK * value.max(), np.inf
         phase = 1 * (value > most) - (value < least)
@@ -152,6 +159,11 @@ class Measured:
             return None
         edges = np.concatenate([[-np.inf], self.control[1:-1], [np.inf]])
         return float(edges[changes[0]]), float(edges[changes[-1] + 1])
+
+    def may_be_frozen(self, point: Estimate) -> bool:
+        """Whether the chains on either side of the point are too short to be in equilibrium."""
+        low, high = np.searchsorted(self.control, point.value + point.error * np.array([-1, 1]))
+        return bool((self.chain_lengths[max(low - 1, 0) : high + 1] < SHORT_CHAIN).any())
 
     def spacing(self, control: float) -> float:
         """The gap between the sampled values on either side of ``control``."""
@@ -192,15 +204,19 @@ class Measured:
 
     def _curve(self, name: str, statistic: Statistic, factor: Floats | float = 1.0) -> Curves:
         """The jackknife gives errors that no seed can move; the replicas give correlations."""
-        value, error = self._moments.jackknife(statistic)
-        return Curves(
-            size=np.full(value.size, float(self.size)),
-            control=self.control,
-            value=factor * value,
-            error=factor * error,
-            replicas=factor * self._moments.bootstrap(statistic, _REPLICAS, self._seed)[1],
-            name=name,
-        )
+        if name not in self._curves:
+            value, error = self._moments.jackknife(statistic)
+            # A short chain misses its slowest changes, and one that is stuck hides its own τ.
+            missed = SHORT_CHAIN / ndimage.minimum_filter1d(self.chain_lengths, 3)
+            self._curves[name] = Curves(
+                size=np.full(value.size, float(self.size)),
+                control=self.control,
+                value=factor * value,
+                error=factor * error * np.sqrt(1 + missed),
+                replicas=factor * self._moments.bootstrap(statistic, _REPLICAS, self._seed)[1],
+                name=name,
+            )
+        return self._curves[name]
 
     def _steepest(self, mean: Floats, square: Floats) -> tuple[float, float] | None:
         known = np.isfinite(mean) & self.informative
