@@ -8,7 +8,7 @@ import numpy as np
 from commands import critica
 from scoreboard import Scoreboard, data_directory
 
-from critica.ensemble.readers.tables import read_tables
+from critica.workflow.scaling.tables import read_curves
 
 ISING = 2.269185
 FOLDERS = {
@@ -35,7 +35,7 @@ def check_folder(board, folder, truth, tolerance, scratch):
 
 def check_twins(board, published, clean, scratch):
     def rows(path):
-        curves = read_tables(path)
+        curves, _ = read_curves(path)
         table = np.array([curves.error, curves.value, curves.control, curves.size])
         return table[:, np.lexsort(table)]
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import pluggy
 
-from critica.contracts import Classifier, Estimator, Model, Plugin, Reducer, hookspecs
+from critica.contracts import Classifier, Estimator, Model, Plugin, Reader, Reducer, hookspecs
 from critica.errors import InputError
 
 KINDS: dict[type[Plugin], str] = {
@@ -19,6 +19,7 @@ KINDS: dict[type[Plugin], str] = {
     Reducer: "reducer",
     Classifier: "classifier",
     Estimator: "estimator",
+    Reader: "reader",
 }
 
 P = TypeVar("P", bound=Plugin)
@@ -106,6 +107,13 @@ def resolve(kind: type[P], choice: Any, parameters: Mapping[str, Any] | None = N
     if fault := _missing_methods(choice):
         raise InputError(fault)
     return choice(**parameters)
+
+
+def readers(choice: Any = None) -> Reader | list[Reader]:
+    """The reader that was chosen, or else all that are installed, for each file to take its own."""
+    if choice is not None:
+        return resolve(Reader, choice)
+    return [resolve(Reader, name) for name in available(Reader)]
 
 
 def _missing_methods(plugin: type[Plugin]) -> str | None:

@@ -6,7 +6,6 @@ import pytest
 import xarray as xr
 
 import critica
-from critica.ensemble.readers import fields, formats, samples, text_fields
 from support import layouts
 
 ALPHABETS = [[-1, 1], [0, 1], [1, 2, 3], [-1.0, 0.0, 1.0], [-0.5, 0.5], list(range(7))]
@@ -45,8 +44,7 @@ def assert_holds(tree, data, alphabet):
 def test_round_trip(name, seed, tmp_path_factory, monkeypatch):
     if seed % 2:
         # Blocks of a sample or two take the paths that huge files take.
-        for module in (fields, formats, samples, text_fields):
-            monkeypatch.setattr(module, "BLOCK_BYTES", 300)
+        monkeypatch.setattr(critica.NamedArray, "BLOCK_BYTES", 300)
     rng = np.random.default_rng([seed, *name.encode()])
     alphabet = [0, 1] if name in layouts.BINARY else ALPHABETS[rng.integers(len(ALPHABETS))]
     data = random_data(rng, alphabet, even=name in layouts.EVEN)

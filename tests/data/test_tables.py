@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 from critica import InputError
-from critica.ensemble.readers.tables import read_tables
+from critica.workflow.scaling.tables import read_curves
+
+
+def read_tables(source, **options):
+    return read_curves(source, **options)[0]
 
 
 @pytest.fixture(params=range(2))
@@ -105,7 +109,7 @@ def test_pseudo_critical_points(header, tmp_path):
         ("L,T,U\n8,1,0.5\n8,2,O.4\n8,3,0.3\n", "line 3, column 3: 'O.4'"),
         ("8,1,x\n8,2,0.4\n8,3,0.3\n", "line 1, column 3"),
         ("T,L=8,L=16\nabout 1,0.5,0.6\n2,0.4,0.3\n3,0.2,0.1\n", "line 2, column 1"),
-        ("L,T,U\n8,1,0.52(3)\n8,2,0.41(2)\n", "not a plain number"),
+        ("L,T,U\n8,1,0.52(3\n8,2,0.41(2)\n8,3,0.3(2)\n", "line 2, column 3: '0.52"),
         ("L,T,U\n8,1,0.5\n8,2\n8,3,0.3\n", "line 3: 2 columns"),
         ("L,T,U\n8,1,0.5\n8,,0.4\n", "line 3: the control value is missing"),
         ("L,T,U,err\n8,1,0.5,-1\n8,2,0.4,1\n", "line 2: the error is negative"),

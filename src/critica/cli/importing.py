@@ -1,11 +1,21 @@
 """``critica import``"""
 
-import re
 from typing import Annotated
 
 import typer
 
 from critica.cli import common
+
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="Keep only what has this value; may be repeated."),
+]
+Reader = Annotated[
+    str | None,
+    typer.Option(
+        metavar="R", help="The format, where a file's name does not tell it; or a plugin."
+    ),
+]
 
 
 def command(
@@ -35,6 +45,18 @@ def command(
     control_name: Annotated[
         str | None, typer.Option(metavar="NAME", help="What to call the control in figures.")
     ] = None,
+    skip_columns: Annotated[
+        int, typer.Option(metavar="N", help="The first N columns of a table are no sites.")
+    ] = 0,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=COLUMN,...",
+            help="Name a column or key, as in energy=2; ignore=COLUMN leaves it out.",
+        ),
+    ] = None,
+    where: Where = None,
+    reader: Reader = None,
     key: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The array of configurations, where a file has several."),
@@ -57,12 +79,15 @@ def command(
     from critica.results.importing import Imported
     from critica.workflow.importing import import_ensemble
 
-    is_index = control_column is not None and re.fullmatch(r"-?\d+", control_column)
     with common.working():
         ensemble = import_ensemble(
             sources,
             output=output,
-            control_column=int(is_index[0]) if is_index else control_column,
+            control_column=control_column,
+            skip_columns=skip_columns,
+            columns=columns,
+            where=where,
+            reader=reader,
             control_file=control_file,
             control_name=control_name,
             shape=shape,

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from critica.cli import common
+from critica.cli.importing import Reader, Where
 
 
 def command(
@@ -14,6 +15,16 @@ def command(
     observable: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column or the quantity to scale.")
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PART=COLUMN,...",
+            help="The size, control, value or error, or a column to ignore: by name, or by"
+            " position from 0.",
+        ),
+    ] = None,
+    where: Where = None,
+    reader: Reader = None,
     estimator: common.Estimator = None,
     fix: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Hold a parameter, as in nu=1.")
@@ -37,6 +48,9 @@ def command(
         result = scale(
             subjects,
             observable=observable,
+            columns=columns,
+            where=where,
+            reader=reader,
             estimator=estimator,
             fix=common.parse_assignments("--fix", fix),
             start=common.parse_assignments("--start", start),

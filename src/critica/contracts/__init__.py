@@ -8,6 +8,7 @@ from critica.contracts.interrupt import check_interrupt
 from critica.contracts.layout import Layout
 from critica.contracts.model import Draws, IndependentModel, Model, Request
 from critica.contracts.plugin import Plugin
+from critica.contracts.reader import NamedArray, Reader, Row, Sheet, Workspace
 from critica.contracts.reducer import Reducer
 
 __all__ = [
@@ -23,9 +24,14 @@ __all__ = [
     "Layout",
     "Learner",
     "Model",
+    "NamedArray",
     "Plugin",
+    "Reader",
     "Reducer",
     "Request",
+    "Row",
+    "Sheet",
+    "Workspace",
     "check_interrupt",
     "hookimpl",
 ]

@@ -1,4 +1,4 @@
-"""The four hooks. They only register: each returns a list of plugin classes."""
+"""The hooks. They only register: each returns a list of plugin classes."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import pluggy
 from critica.contracts.classifier import Classifier
 from critica.contracts.estimator import Estimator
 from critica.contracts.model import Model
+from critica.contracts.reader import Reader
 from critica.contracts.reducer import Reducer
 
 hookspec = pluggy.HookspecMarker("critica")
@@ -34,4 +35,10 @@ def critica_classifiers() -> Sequence[type[Classifier]]:
 @hookspec
 def critica_estimators() -> Sequence[type[Estimator]]:
     """Return the estimator classes that this plugin supplies."""
+    raise NotImplementedError
+
+
+@hookspec
+def critica_readers() -> Sequence[type[Reader]]:
+    """Return the reader classes that this plugin supplies."""
     raise NotImplementedError

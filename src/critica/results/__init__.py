@@ -7,6 +7,7 @@ from critica.results.importing import Imported
 from critica.results.inventory import Inventory
 from critica.results.iteration import Iteration
 from critica.results.plugins import Plugins
+from critica.results.reading import Reading
 from critica.results.reduction import Reduction
 from critica.results.scaling import Scaling
 from critica.results.transition import Estimate, SizeEstimate, Transition
@@ -19,6 +20,7 @@ __all__ = [
     "Inventory",
     "Iteration",
     "Plugins",
+    "Reading",
     "Record",
     "Reduction",
     "Result",

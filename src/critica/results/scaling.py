@@ -2,6 +2,7 @@
 
 from critica.results.base import Record
 from critica.results.conclusion import Concluded
+from critica.results.reading import Reading
 
 
 class FitQuality(Record):
@@ -44,7 +45,7 @@ class Scaling(Concluded):
     """``transitions`` is sorted by critical point, and empty when the curves show none.
 
     ``hypotheses`` has the probability of each explanation that was tried. ``bounds`` names the
-    quantities that are upper bounds rather than values.
+    quantities that are upper bounds rather than values. ``reading`` says what `scale` read.
     """
 
     estimator: str = ""
@@ -53,10 +54,12 @@ class Scaling(Concluded):
     hypotheses: dict[str, float] = {}
     quality: FitQuality | None = None
     bounds: list[str] = []
+    reading: Reading | None = None
     evidence: ScalingEvidence = ScalingEvidence()
 
     def describe(self) -> str:
-        return "\n".join([*self.answers(self.range), *self.remarks()])
+        read = [str(self.reading), *self.reading.notes] if self.reading else []
+        return "\n".join([*self.answers(self.range), *self.remarks(), *read])
 
     def remarks(self) -> list[str]:
         """What is printed below the transitions."""

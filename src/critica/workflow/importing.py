@@ -2,15 +2,17 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import xarray as xr
 
-from critica.ensemble.readers.gathering import Gatherer
-from critica.ensemble.readers.options import Options, parse_shape
+from critica import registry
+from critica.ensemble.readers.configurations.gathering import Gatherer
+from critica.ensemble.readers.configurations.spool import Spool
+from critica.ensemble.readers.configurations.values import VALUES
+from critica.ensemble.readers.options import Options, parse_assignments, parse_shape
 from critica.ensemble.readers.paths import find_files
-from critica.ensemble.readers.spool import Spool
 from critica.ensemble.reading import open_ensemble
 from critica.ensemble.resources import need_memory
 from critica.ensemble.schema import Description
@@ -32,6 +34,10 @@ def import_ensemble(
     control_column: str | int | None = None,
     control_file: Location | None = None,
     control_name: str | None = None,
+    skip_columns: int = 0,
+    columns: str | Sequence[str] | Mapping[str, Any] | None = None,
+    where: str | Sequence[str] | Mapping[Any, Any] | None = None,
+    reader: Any = None,
     shape: str | Sequence[int | str] | None = None,
     key: str | None = None,
     transpose: bool = False,
@@ -50,25 +56,32 @@ def import_ensemble(
         raise InputError("give control or control_file, not both")
     if workers is not None:
         whole_number("--workers", workers)
+    if values not in (None, *VALUES):
+        raise InputError(f"--values is one of {', '.join(VALUES)}, not {values!r}")
+    parts = parse_assignments("--columns", columns)
+    if control_column is not None:
+        parts["control"] = [str(control_column)]
     with store_at(output) as target:
         with staged(target) as store, tempfile.TemporaryFile(dir=store.path) as file:
             options = Options(
                 shape=parse_shape(shape),
                 key=key,
-                control_column=control_column,
+                columns=parts,
+                where=parse_assignments("--where", where),
+                skip_columns=whole_number("--skip-columns", skip_columns, least=0),
                 transpose=transpose,
                 packed_bits=packed_bits,
-                values=values,
                 scratch=store.path,
             )
-            spool = Spool(file)
-            gatherer = Gatherer(spool, options, control_file if control is None else control)
+            spool = Spool(file, options.where)
+            given = control_file if control is None else control
+            gatherer = Gatherer(spool, registry.readers(reader), options, given)
             sources = _gather(gatherer, source)
             label = gatherer.control_label()
-            name = control_name or ("control" if label.startswith("column ") else label)
+            name = control_name or ("control" if label.startswith(("column ", "item ")) else label)
             store.create(Description(control_name=name, versions=versions()))
             imported = write_spool(store, spool, label, values)
-            imported.sources, imported.notes = sources, list(gatherer.notes)
+            imported.sources, imported.notes = sources, [*gatherer.notes, *imported.notes]
             imported.provenance = provenance("import_ensemble", _subject(source), None)
             imported.warnings = list(_warnings(imported.sizes))
             store.update(origin=imported.model_dump(mode="json"), complete=True)
@@ -98,11 +111,11 @@ def _gather(gatherer: Gatherer, source: Any) -> int:
     source = list(source) if isinstance(source, Iterator) else source
     paths = source if isinstance(source, list | tuple) else [source]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
-        gatherer.add_object(source)
+        gatherer.add(source)
         return 1
     files = gatherer.select(find_files(paths))
     with progress("Reading", len(files)) as advance:
         for file in files:
-            gatherer.add_file(file)
+            gatherer.add(file)
             advance(1)
     return len(files)

@@ -13,7 +13,7 @@ from critica.workflow import publishing
 from critica.workflow.arguments import interval, whole_number
 from critica.workflow.output import claim_directory, provenance
 from critica.workflow.scaling.estimating import scale_curves
-from critica.workflow.scaling.measuring import scale_stored
+from critica.workflow.scaling.measuring import scale_stored, stored_reading
 from critica.workflow.scaling.tables import read_curves
 
 
@@ -21,6 +21,9 @@ def scale(
     subject: Any,
     *,
     observable: str | None = None,
+    columns: str | Sequence[str] | Mapping[str, Any] | None = None,
+    where: str | Sequence[str] | Mapping[Any, Any] | None = None,
+    reader: Any = None,
     estimator: Any = None,
     fix: Mapping[str, Any] | None = None,
     start: Mapping[str, Any] | None = None,
@@ -33,9 +36,11 @@ def scale(
     """Find the critical point and the exponents from curves at several sizes.
 
     ``subject`` is an ensemble, or tables: files, a data frame, a dict of columns, an xarray
-    object, or an array whose columns are size, control, value and error. ``fix`` holds
-    parameters such as ``{"nu": 1}``; ``start`` and ``window`` are never needed. ``output`` is
-    a folder for the report, and for the results as CSV and netCDF.
+    object, or an array whose columns are size, control, value and error. ``columns``
+    gives columns their parts, as in ``{"size": "L", "control": 0}``, and ``where`` keeps some
+    rows, as in ``{"J2": 0.4}``. ``fix`` holds parameters such as ``{"nu": 1}``; ``start`` and
+    ``window`` are never needed. ``output`` is a folder for the report, and for the results as
+    CSV and netCDF.
     """
     guidance = Guidance(
         fixed=_numbers("fix", fix),
@@ -45,15 +50,24 @@ def scale(
     )
     given = subject[0] if isinstance(subject, list | tuple) and len(subject) == 1 else subject
     if _is_ensemble(given):
+        if columns or where or reader:
+            raise InputError("--columns, --where and --reader are for tables, and this is a store")
         from critica.workflow.execution import computing
         from critica.workflow.sources.opening import open_source
 
         with computing(workers, scheduler), open_source(_as_ensemble(given), seed=seed) as source:
             result = scale_stored(source, source.sizes, observable, estimator, guidance)
             result.warnings += source.warnings
+            result.reading = stored_reading(source, result.observable)
     else:
-        result = scale_curves(read_curves(given, observable), estimator, guidance)
+        curves, reading = read_curves(given, observable, columns, where, reader)
+        try:
+            result = scale_curves(curves, estimator, guidance)
+        except InputError as refusal:
+            raise InputError(f"{refusal}. {reading}" if reading else str(refusal)) from None
+        result.reading = reading
     options = {"observable": observable, "estimator": estimator, "window": guidance.window}
+    options |= {"columns": columns, "where": where, "reader": reader}
     result.provenance = provenance("scale", given, seed, fix=fix, start=start, **options)
     if output is not None:
         from critica.workflow.scaling.export import export

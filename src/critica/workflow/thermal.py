@@ -15,6 +15,7 @@ from critica.statistics.resampling import Resampler
 from critica.statistics.reweighting import reweighted_means
 from critica.statistics.thermodynamics import available
 from critica.workflow.arguments import distinct_controls
+from critica.workflow.scaling.measuring import temperatures
 from critica.workflow.sources.stored import StoredSource
 
 
@@ -23,12 +24,15 @@ def _sizes(ensemble: Ensemble) -> Iterator[tuple[int, int, xr.Dataset]]:
     source = StoredSource(as_tree(ensemble), seed=0)
     for text in source.warnings:
         warnings.warn(text, stacklevel=3)
-    if source.control_name not in ("temperature", "control") or source.range[0] <= 0:
+    if temperatures(np.array(source.range), source.control_name) is None:
         raise InputError(f"thermodynamics needs temperatures; this has {source.control_name}")
     for size in source.sizes:
         dataset, layout = source.dataset(size), source.layout(size)
         if layout is None or "energy" not in dataset:
-            raise InputError("thermodynamics needs configurations and their `energy` per site")
+            raise InputError(
+                "thermodynamics needs configurations and their `energy` per site; an import is"
+                " told which column that is with --columns energy=NAME"
+            )
         yield size, layout.sites, dataset.drop_vars("configuration").compute()
 
 
@@ -36,17 +40,22 @@ def _labels(dataset: xr.Dataset) -> tuple[Any, Any, Any]:
     return dataset["control"].values, dataset["chain"].values, dataset["draw"].values
 
 
+def _temperatures(dataset: xr.Dataset, control: Any) -> Any:
+    return temperatures(control, dataset["control"].attrs.get("long_name", "control"))
+
+
 def thermodynamics(ensemble: Ensemble) -> pd.DataFrame:
     """Energy, order parameter, specific heat, susceptibility and Binder cumulant.
 
-    There is a row for each size and temperature. Each quantity has a jackknife error beside it,
-    in a column such as ``specific_heat_error``.
+    There is a row for each size and control value, be that T or β. Each quantity has a jackknife
+    error beside it, in a column such as ``specific_heat_error``.
     """
     tables = []
     for size, sites, dataset in _sizes(ensemble):
         columns = {"size": size, "control": np.unique(dataset["control"].values)}
+        temperature = _temperatures(dataset, dataset["control"].values)
         for name, quantity in available(dataset).items():
-            series = quantity.series(dataset[quantity.observable].values, dataset["control"].values)
+            series = quantity.series(dataset[quantity.observable].values, temperature)
             resampler, statistic = Resampler(*_labels(dataset), *series), quantity.statistic(sites)
             columns[name], columns[f"{name}_error"] = resampler.jackknife(statistic)
         tables.append(pd.DataFrame(columns))
@@ -66,17 +75,21 @@ def reweight(ensemble: Ensemble, *, control: float | Iterable[float]) -> pd.Data
         series = [each.series(dataset[each.observable].values, 1.0) for each in quantities.values()]
         ends = np.cumsum([len(own) for own in series])[:-1]
         energy, flat = sites * dataset["energy"].values, [x for own in series for x in own]
+        sampled, *chains = _labels(dataset)
+        sampled, wanted = _temperatures(dataset, sampled), _temperatures(dataset, targets)
         try:
-            means, copies = reweighted_means(*_labels(dataset), energy, flat, targets)
+            means, copies = reweighted_means(sampled, chains[0], chains[1], energy, flat, wanted)
         except InputError as refusal:
             raise InputError(f"at size {size}, {refusal}") from None
-        for target, mean, jackknife in zip(targets, means.T, copies, strict=True):
+        for target, temperature, mean, jackknife in zip(
+            targets, wanted, means.T, copies, strict=True
+        ):
             row = {"size": size, "control": target}
             parts = zip(np.split(mean, ends), np.split(jackknife, ends), strict=True)
             for (name, quantity), (own, own_copies) in zip(quantities.items(), parts, strict=True):
                 # The means were taken as if at a temperature of 1.
                 scale, statistic = (
-                    np.array(quantity.series(np.ones(1), target)),
+                    np.array(quantity.series(np.ones(1), temperature)),
                     quantity.statistic(sites),
                 )
                 row[name] = statistic(*own * scale[:, 0])

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from critica.contracts import Array, Layout
-from critica.ensemble.readers.spool import Piece, Spool
-from critica.ensemble.readers.values import encoded, spelled
+from critica.contracts import Array, Floats, Layout
+from critica.ensemble.readers.configurations.observables import observables
+from critica.ensemble.readers.configurations.spool import Piece, Spool
+from critica.ensemble.readers.configurations.values import encoded
+from critica.ensemble.readers.options import listed
 from critica.ensemble.store import Store
 from critica.results.importing import Imported, ImportedSize
 from critica.statistics.autocorrelation import by_chain, integrated_time
@@ -28,16 +30,18 @@ def write_spool(store: Store, spool: Spool, label: str, kind: str | None) -> Imp
     angular = states is None and spool.census.is_angular(kind)
     if states is not None:
         numbers = [float(state) for state in range(len(states))]
-        words = f"The values {spelled(states)} are the states {spelled(numbers)}."
+        words = f"The values {listed(states)} are the states {listed(numbers)}."
     else:
         span = f"from {spool.census.low:g} to {spool.census.high:g}"
         words = f"The values, {span}, are {'angles in radians' if angular else 'real numbers'}."
-    sizes = []
+    sizes, (beside, notes) = [], observables(spool, label)
     for size, held in points.items():
         layout = Layout(spool.lattices[size], len(states) if states else None, angular)
-        sizes.append(_write_size(store, spool, size, held, layout, states))
+        sizes.append(_write_size(store, spool, size, held, layout, states, beside[size]))
     control_name = store.describe().control_name
-    return Imported(sources=1, control_name=control_name, states=states, values=words, sizes=sizes)
+    return Imported(
+        sources=1, control_name=control_name, states=states, values=words, sizes=sizes, notes=notes
+    )
 
 
 def _write_size(
@@ -47,6 +51,7 @@ def _write_size(
     points: list[tuple[float, list[list[Piece]]]],
     layout: Layout,
     states: list[float] | None,
+    beside: dict[str, Floats],
 ) -> ImportedSize:
     """Write by control value and then by chain, measuring the autocorrelation on the way."""
     pieces = [piece for _, chains in points for chain in chains for piece in chain]
@@ -57,6 +62,7 @@ def _write_size(
         "control": np.repeat(controls, counts),
         "chain": np.repeat(np.arange(len(lengths)), lengths),
         "draw": np.concatenate([np.arange(length) for length in lengths]),
+        **beside,
     }
     measured, start = [], 0
     with progress(f"Writing size {size}", counts.sum()) as advance:

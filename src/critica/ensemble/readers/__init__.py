@@ -1,1 +1,1 @@
-"""Readers of users' own files: tables of curves, and configurations."""
+"""Says which of the numbers that a reader found are sizes, controls, sites and values."""

@@ -1,6 +1,13 @@
 """What physicists call things, in column names, keys and file names."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from critica.contracts import Array, Floats
 
 _CONTROLS = {
     "control": "control controls controlparameter parameter param params",
@@ -20,7 +27,7 @@ _CONTROLS = {
     "eta": "eta etas η noise",
     "density": "rho rhos ρ density densities",
     "disorder": "w disorder",
-    "probability": "prob probability probabilities",
+    "probability": "prob probability probabilities physicalerrorrate physicalerror",
 }
 CONTROLS = list(_CONTROLS)
 """The control parameters known by name, the likeliest first."""
@@ -29,6 +36,22 @@ _CONTROL_OF = {alias: name for name, aliases in _CONTROLS.items() for alias in a
 _NEVER_NEGATIVE = ("temperature", "beta", "p", "probability", "density")
 _LENGTHS = {"l", "ls", "lx", "size", "sizes", "length", "systemsize", "latticesize", "linearsize"}
 _COUNTS = {"n", "sites", "nsites", "nspins", "qubits", "nqubits"}
+GROUPS_OF_SETTINGS = ("params", "parameters", "meta", "metadata", "settings", "attrs", "info")
+_DISTANCES = {"d", "distance", "codedistance"}
+_BOOKKEEPING = re.compile(
+    r"(?:n|no|num|numberof|total|mc|cpu|wall|rng|random)?(?:sample|sweep|step|run|seed|index|idx|"
+    r"id|count|bin|binsize|meas|measurement|therm|thermali[sz]ation|warmup|mcs|iter|iteration|rep|"
+    r"repeat|replica|reali[sz]ation|trial|shot|discard|job|jobid|task|time|runtime|second|elapsed|"
+    r"date|timestamp|unnamed\d*|draw|chain)s?|"
+)
+_OBSERVABLES = {
+    "energy": r"e|es|en|ene|energy|energies",
+    "magnetisation": r"m|ms|mags?|magneti[sz]ations?",
+}
+_ERROR = r"(?:std|stat|standard)?[ _.]?(?:errors?|errs?)(?:[ _]?bars?)?|uncertainty|±|\+/?-"
+ERROR = re.compile(rf"{_ERROR}|(?<![a-z])(?:sem|unc)(?![a-z])", re.I)
+SPREAD = re.compile(r"std[ _]?(?:dev)?|(?<![a-z])(?:sigma|se|sd)(?![a-z])|σ", re.I)
+"""What may be the error of a mean, or only the scatter of its samples."""
 _CONFIGURATIONS = {
     *("configuration", "config", "conf", "cfg", "spin", "spinconfig", "spinconfiguration"),
     *("sample", "snapshot", "state", "lattice", "grid", "image", "x", "data", "angle", "theta"),
@@ -36,8 +59,12 @@ _CONFIGURATIONS = {
 
 NUMBER = r"-?(?:\d+(?:[.,p]\d+|\.(?![^\W\d]))?|\.\d+)(?:[eE][-+]?\d+)?"
 _ASSIGNMENT = re.compile(rf"([^\W\d_]+)(?:\s*[=:]\s*|[_ ]|-(?=\d))??({NUMBER})(_\d)?")
+_SETTING = re.compile(
+    rf"(?<![^\W_])(?:([^\W\d_][^\W_]*)\s*=\s*({NUMBER})|([^\W\d_]+)_?({NUMBER}))(?![^\W_])"
+)
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without its case, punctuation and bracketed unit."""
     return re.sub(r"\s*\[.*\]$|\s+\(.*\)$|/(?:J|k_?B?)$|[\W_]", "", name.strip()).lower()
@@ -47,13 +74,62 @@ def control_named(name: str) -> str | None:
     """The control parameter that ``name`` stands for, if any."""
     if re.fullmatch(r"1\s*/\s*T", name.strip()):
         return "beta"
-    return _CONTROL_OF.get(plain(name)) or _CONTROL_OF.get(plain(name.partition("(")[0]))
+    return _CONTROL_OF.get(plain(name)) or _CONTROL_OF.get(_without_symbol(name.partition("(")[0]))
+
+
+def likelihood(name: str) -> int:
+    """A sort key under which the likeliest control comes first."""
+    control = name if name in CONTROLS else control_named(name)
+    return CONTROLS.index(control) if control else len(CONTROLS)
 
 
 def size_named(name: str) -> str | None:
     """Return "L" for the name of a linear size, and "N" for that of a number of sites."""
-    word = plain(name)
+    word = _without_symbol(name)
     return "L" if word in _LENGTHS else "N" if word in _COUNTS else None
+
+
+def _without_symbol(name: str) -> str:
+    """The words of a name such as ``Linear size L``."""
+    return plain(re.sub(r"(?<=\w{4}),? [^\W\d]$", "", name.strip()))
+
+
+def is_distance(name: str) -> bool:
+    """A code's distance is its size, where nothing else is."""
+    return plain(name) in _DISTANCES
+
+
+def is_known(name: str) -> bool:
+    """Whether a header would hold this name, and a title or a row of units hardly."""
+    return bool(size_named(name) or control_named(name) or is_distance(name) or ERROR.match(name))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether it tells how a number was obtained, and not of what system."""
+    return bool(_BOOKKEEPING.fullmatch(plain(name)))
+
+
+def observable_named(name: str) -> str | None:
+    for meaning, words in _OBSERVABLES.items():
+        if re.fullmatch(
+            rf"(?:total|abs)?(?:{words})(?:tot|total|abs|per(?:site|spin)|density)?", plain(name)
+        ):
+            return meaning
+    return None
+
+
+def number_sites(header: Sequence[str]) -> bool:
+    """Whether most of these names are one word with a number, as s0, s1, s2 are."""
+    name, count = Counter(map(family, header)).most_common(1)[0]
+    return "#" in name and count > 1 and 2 * count >= len(header)
+
+
+def as_typed(values: Array) -> Floats:
+    """A float32 2.1 is 2.1."""
+    if values.dtype.kind != "f" or values.dtype.itemsize > 4:
+        return values.astype(float, copy=False)
+    distinct, inverse = np.unique(values, return_inverse=True)
+    return np.asarray(distinct.astype(str).astype(float)[inverse]).reshape(values.shape)
 
 
 def to_number(text: str) -> float:
@@ -73,6 +149,8 @@ def labels_in(text: str) -> dict[str, float]:
         around = text[match.start() - 1 : match.start()] + text[match.end(2) :][:1]
         if word.islower() and digits.isdigit() and any(map(str.isalnum, around)):
             continue  # A run of random letters and digits, as in a hash.
+        if match.end(1) == match.start(2) and re.match(r"\s*=", text[match.end(2) :]):
+            continue  # The number is part of a name, as in J2=0.4.
         value = to_number(digits)
         # In a name such as isingL16 the label is the last, capitalised word.
         word = re.sub(r"^[A-Z]?[a-z]{2,}(?=[A-Z])", "", word)
@@ -88,6 +166,24 @@ def labels_in(text: str) -> dict[str, float]:
                 value = float("nan")
             labels[control] = value
     return labels
+
+
+def settings_in(text: str) -> dict[str, float]:
+    """The numbers under names that are not known, as in ``J2=1``, ``D0.5`` or ``seed7``."""
+    found = {}
+    for word, digits, bare_word, bare_digits in _SETTING.findall(text):
+        # A whole number that only follows a word may be part of a name, as in ising2.
+        if word or not bare_digits.isdigit() or is_bookkeeping(bare_word):
+            name = word or bare_word
+            if not labels_in(f"{name}=1.0") or name[-1].isdigit():
+                found[name] = to_number(digits or bare_digits)
+    return found
+
+
+def is_caption(text: str) -> bool:
+    """Whether a line among rows of numbers only labels those below it, as ``L = 16`` does."""
+    pairs = rf"(?>[\s\"]*[^\W\d][\w ]*[=:]\s*{NUMBER}(?:\s*[x×]\s*\d+)*[\s,;|\"]*)+"
+    return len(text) < 200 and bool(re.fullmatch(pairs, text))
 
 
 def holds_configurations(name: str) -> bool:

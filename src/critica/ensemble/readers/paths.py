@@ -18,6 +18,9 @@ _WILDCARDS = {
     "?": "[^/]",
 }
 _WILDCARD = re.compile("(" + "|".join(map(re.escape, _WILDCARDS)) + ")")
+_DOCUMENTS = re.compile(
+    r"(readme|licen[cs]e|makefile).*|.*\.(md|py|jl|ipynb|sh|gp|log|pdf|svg|yaml|yml|toml)", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class File:
             # Folders have many names, so there a size needs its capital letter.
             labels |= names.labels_in(re.sub(r"(?<![a-z])[ln]_?\d+", "", folder))
         return labels | names.labels_in(_stem(self.path.name))
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """The numbers in the path whose names are not known."""
+        return names.settings_in("/".join([*self.path.parent.parts[-3:], _stem(self.path.name)]))
+
+    @property
+    def is_document(self) -> bool:
+        """Whether it lies in a folder of data, and is plainly none."""
+        return self.in_folder and bool(_DOCUMENTS.fullmatch(self.path.name))
 
 
 def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
@@ -61,6 +74,17 @@ def natural(text: object) -> list[str | int]:
     """A sort key under which run2 comes before run10."""
     parts = re.split(r"(\d+)", str(text))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def pattern_of(paths: list[Path]) -> str | None:
+    """The pattern with {size} for the one whole number in which these paths differ."""
+    pieces = [re.split(r"(\d+(?:\.\d+)?)", path.as_posix()) for path in paths]
+    if len({len(own) for own in pieces}) != 1:
+        return None
+    varying = [index for index, own in enumerate(zip(*pieces, strict=True)) if len({*own}) > 1]
+    if len(varying) != 1 or not all(own[varying[0]].isdigit() for own in pieces):
+        return None
+    return "".join("{size}" if i in varying else piece for i, piece in enumerate(pieces[0]))
 
 
 def _stem(name: str) -> str:

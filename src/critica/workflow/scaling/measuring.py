@@ -8,14 +8,14 @@ import xarray as xr
 
 from critica.contracts import Curves, Floats, Guidance
 from critica.errors import InputError
-from critica.results import Scaling
+from critica.results import Reading, Scaling
 from critica.statistics.pooling import pooled_controls
 from critica.statistics.resampling import Resampler
 from critica.statistics.thermodynamics import Quantity, available
 from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.sources.base import Source
 
-_PREFERRED = "binder_cumulant"
+_PREFERRED = ("binder_cumulant", "specific_heat")
 
 
 def quantities(dataset: xr.Dataset) -> dict[str, Quantity]:
@@ -30,7 +30,14 @@ def quantities(dataset: xr.Dataset) -> dict[str, Quantity]:
     found = {name: stored[name] for name in (*names, *stored)}
     if "configuration" in dataset:
         found = available(stored) | found
-    return dict(sorted(found.items(), key=lambda item: item[0] != _PREFERRED))
+    return {name: found[name] for name in _PREFERRED if name in found} | found
+
+
+def temperatures(control: Floats, control_name: str) -> Floats | None:
+    """The temperature at each control value, or None if the control is something else."""
+    if control_name not in ("temperature", "control", "beta") or control.min() <= 0:
+        return None
+    return 1 / control if control_name == "beta" else control
 
 
 def measure_curves(
@@ -47,7 +54,9 @@ def measure_curves(
         )
         layout = source.layout(size)
         statistic = quantity.statistic(layout.sites if layout else size)
-        series = quantity.series(values, control)
+        # Along another control the temperature is fixed, and so only a factor.
+        temperature = temperatures(control, source.control_name)
+        series = quantity.series(values, 1.0 if temperature is None else temperature)
         pooled = control if source.exact else pooled_controls(control, series[0])
         resampler = Resampler(pooled, chain, draw, *series)
         value, replicas = resampler.bootstrap(statistic, seed=seed + size)
@@ -80,15 +89,24 @@ def _choose(dataset: xr.Dataset, observable: str | None) -> tuple[str, Quantity]
 
 
 def scale_stored(
-    source: "Source",
+    source: Source,
     sizes: Sequence[int],
     observable: str | None,
     estimator: Any,
     guidance: Guidance,
 ) -> Scaling:
     """Scale the samples that a source holds at these sizes."""
-    from critica.workflow.scaling.measuring import measure_curves
-
     controls = {size: source.controls(size) for size in sizes}
     curves = measure_curves(source, controls, observable, guidance.seed)
     return scale_curves(curves, estimator, guidance, bound=source.bound)
+
+
+def stored_reading(source: Source, observable: str) -> Reading:
+    others = [name for name in quantities(source.dataset(source.sizes[0])) if name != observable]
+    return Reading(
+        columns={"control": source.control_name, "value": observable, "error": "resampled chains"},
+        sizes=list(source.sizes),
+        rows=sum(source.dataset(size).sizes["sample"] for size in source.sizes),
+        unit="samples",
+        notes=[f"Not used: {', '.join(others)}."] * bool(others),
+    )

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from critica.contracts import Array
-from critica.ensemble.readers.fields import Field, Index
+from critica.contracts import Array, NamedArray
+from critica.contracts.reader import Index
 from critica.ensemble.readers.options import Shape
 from critica.errors import InputError
 
@@ -30,6 +30,7 @@ class Clues:
     samples_last: bool | None = None
     controls: Sides = ()
     is_grid: bool = False
+    column_major: bool = False
 
 
 class Arrangement(NamedTuple):
@@ -39,28 +40,33 @@ class Arrangement(NamedTuple):
     lattice: Sides
     rows: int = 1
     note: str = ""
-
-    @property
-    def in_columns(self) -> bool:
-        return bool(self.axes) and self.axes[0] > 0
+    in_columns: bool = False
 
 
-def arrange(field: Field, clues: Clues) -> Arrangement:
+def arrange(array: NamedArray, clues: Clues) -> Arrangement:
     """The one reading that the clues allow. Raises, naming the option, if none or two do."""
-    if clues.shape is None and field.lattice is not None:
-        clues = replace(clues, shape=field.lattice, length=None)
-    readings = list(_readings(field.shape, clues))
-    if not readings or (clues.count == field.shape[0] and not clues.samples_last):
+    if clues.shape is None and array.lattice is not None:
+        clues = replace(clues, shape=array.lattice, length=None)
+    readings = list(_readings(array.shape, clues))
+    if not readings or (clues.count == array.shape[0] and not clues.samples_last):
         # N may count the samples instead.
-        readings += _readings(field.shape, replace(clues, count=None))
+        readings += _readings(array.shape, replace(clues, count=None))
     if not readings:
-        raise InputError(_misfit(field, clues))
+        raise InputError(_misfit(array, clues))
     best = min(rank for rank, _ in readings)
     first, *others = [reading for rank, reading in readings if rank == best]
+    unstated = clues.shape is None and clues.length is None and clues.count is None
+    if clues.column_major:
+        # MATLAB and Julia keep samples along the last axis at least as often as along the first.
+        last = [other for _, other in readings if other.in_columns and len(other.lattice) > 1]
+        if unstated and array.rank - len(first.axes) == 1:
+            others += [other for other in last if array.rank - len(other.axes) == 1]
+        elif array.rank > 2 and not first.in_columns:
+            first = next((o for o in others if o in last and o.lattice == first.lattice), first)
     for other in others:
         if other.lattice != first.lattice:
             raise InputError(
-                f"an array of {_times(field.shape)} reads two ways; use {_option(first)} or"
+                f"an array of {_times(array.shape)} reads two ways; use {_option(first)} or"
                 f" {_option(other)}"
             )
     if any(
@@ -68,10 +74,9 @@ def arrange(field: Field, clues: Clues) -> Arrangement:
         for _, other in readings
     ):
         return first._replace(note="Read the first axis as samples; --transpose reads the last.")
-    unstated = clues.shape is None and clues.length is None and clues.count is None
     if unstated and any(reading.in_columns != first.in_columns for _, reading in readings):
         note = "Took the lattice from the number of sites; --shape and --transpose overrule that."
-        return first._replace(note=note) if field.rank == 2 and not clues.controls else first
+        return first._replace(note=note) if array.rank == 2 and not clues.controls else first
     return first
 
 
@@ -89,9 +94,21 @@ def _readings(shape: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
             for doubt, lattice in _lattices(sides, clues):
                 guessed = last and clues.samples_last is None
                 doubt = _doubt(doubt, leading, sides, lattice, guessed, clues)
-                yield doubt, Arrangement(lead, lattice)
+                yield doubt, Arrangement(lead, lattice, in_columns=last and bool(lead))
+    if len(axes) > 2 and (clues.is_grid or clues.column_major) and clues.samples_last is not False:
+        yield from _between(shape, axes, clues)
     if stated and not clues.samples_last and 1 <= len(axes) <= 2:
         yield from _stacked(shape, axes, clues)
+
+
+def _between(shape: Sides, axes: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
+    """The lattice between two axes that count: (control, L, L, sample), as from MATLAB's cells."""
+    counts, sides = (shape[axes[0]], shape[axes[-1]]), tuple(shape[axis] for axis in axes[1:-1])
+    if not clues.controls or _labelled(counts, clues.controls):
+        doubt = int(len(set(sides)) > 1 or len(sides) == 1 or not clues.is_grid)
+        doubt += 2 * (counts[1] <= _MAX_COMPONENTS and clues.shape is None)
+        for more, lattice in _lattices(sides, clues):
+            yield doubt + more, Arrangement((axes[0], axes[-1]), lattice, in_columns=True)
 
 
 def _doubt(
@@ -166,14 +183,14 @@ def _stacked(shape: Sides, axes: Sides, clues: Clues) -> Iterator[tuple[int, Arr
         yield int(clues.shape is None), Arrangement(axes[:1], lattice, rows, note)
 
 
-def unpacked(field: Field, clues: Clues) -> Field:
+def unpacked(array: NamedArray, clues: Clues) -> NamedArray:
     """The bits of the last axis, first bit highest, as `numpy.packbits` stores them."""
-    *outer, length = field.shape
+    *outer, length = array.shape
     sizes = [clues.length**d for d in (2, 3, 1)] if clues.length else []
     if clues.shape is not None:
         lattice = _solved(clues.shape, 8 * length, clues.length)
         sizes = [math.prod(lattice), lattice[-1]]
-    if field.rank == 1 and sizes:
+    if array.rank == 1 and sizes:
         bits = 8 * length // sizes[0] * sizes[0]
         sizes = [bits]
     # The last byte may be padded.
@@ -181,30 +198,34 @@ def unpacked(field: Field, clues: Clues) -> Field:
 
     def read(index: Index) -> Array:
         start, stop, _ = index[-1].indices(bits)
-        packed = field.read((*index[:-1], slice(start // 8, -(-stop // 8))))
+        packed = array.read((*index[:-1], slice(start // 8, -(-stop // 8))))
         if packed.dtype.itemsize > 1 and not np.array_equal(packed, np.clip(packed // 1, 0, 255)):
             raise InputError("--packed-bits takes bytes, 0 to 255, and it holds other numbers")
         return np.unpackbits(packed.astype(np.uint8), axis=-1)[..., start % 8 :][
             ..., : stop - start
         ]
 
-    return replace(field, shape=(*outer, bits), dtype=np.dtype(np.uint8), read=read)
+    return replace(
+        array, shape=(*outer, bits), dtype=np.dtype(np.uint8), read=read, fill=None, written=None
+    )
 
 
-def _misfit(field: Field, clues: Clues) -> str:
-    array = f"an array of {_times(field.shape)}"
-    if clues.controls and list(_readings(field.shape, replace(clues, controls=()))):
+def _misfit(array: NamedArray, clues: Clues) -> str:
+    subject = f"an array of {_times(array.shape)}"
+    if clues.controls and list(_readings(array.shape, replace(clues, controls=()))):
         return (
-            f"{array} does not go with {_times(clues.controls)} control values; give one a sample"
+            f"{subject} does not go with {_times(clues.controls)} control values; give one a sample"
         )
     if clues.shape is not None:
         wanted = "--shape " + ",".join(str(side or "L") for side in clues.shape)
     else:
         wanted = f"size {clues.length}" if clues.length else "any lattice"
-    bits = ", or --packed-bits" if field.dtype == np.uint8 else ""
+    bits = ", or --packed-bits" if array.dtype == np.uint8 else ""
+    spare = array.shape[-1] - (clues.length or 0) ** 2
+    skip = spare if clues.length and 0 < spare < clues.length**2 else "N"
     return (
-        f"{array} does not hold whole samples of {wanted}; give their --shape (such as L,L,2),"
-        f" the --control-column among them{bits}"
+        f"{subject} does not hold whole samples of {wanted}; give their --shape (such as L,L,2),"
+        f" the --control-column among them, --skip-columns {skip}{bits}"
     )
 
 

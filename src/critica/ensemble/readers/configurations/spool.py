@@ -11,8 +11,9 @@ import numpy as np
 
 from critica.contracts import Array
 from critica.ensemble.readers import names
-from critica.ensemble.readers.samples import Block, Samples
-from critica.ensemble.readers.values import Census, narrowed
+from critica.ensemble.readers.configurations.samples import Block, Samples
+from critica.ensemble.readers.configurations.values import Census, narrowed
+from critica.ensemble.readers.options import column_called, listed, matching, option
 from critica.errors import InputError
 
 
@@ -23,6 +24,7 @@ class Piece:
     source: str
     run: tuple[Any, ...]
     labels: dict[str, float]
+    extras: dict[str, Array]
     count: int
     dtype: np.dtype[Any]
     offset: int
@@ -30,16 +32,37 @@ class Piece:
 
 
 class Spool:
-    """Samples in a scratch file, with an index of them by size."""
+    """Samples in a scratch file, with an index of them by size. It takes those ``where`` allows."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], where: dict[str, list[str]]) -> None:
+        self._file, self._where = file, where
+        self.unwritten, self.unwanted = 0, 0
         self._stated_sizes: set[int] = set()
         self.census = Census()
         self.pieces: dict[int, list[Piece]] = defaultdict(list)
         self.lattices: dict[int, tuple[int, ...]] = {}
 
     def add(self, source: str, samples: Samples) -> None:
+        for block in samples.blocks():
+            keep = block.keep & self._wanted(block, samples.size)
+            self.unwritten += int(np.sum(~block.keep))
+            self.unwanted += int(np.sum(block.keep & ~keep))
+            labels = np.column_stack([np.zeros(len(keep)), *block.labels.values()])[keep]
+            _, first, group = np.unique(labels, axis=0, return_index=True, return_inverse=True)
+            for index in np.argsort(first):
+                self._add(source, samples, block, np.flatnonzero(keep)[group == index])
+
+    def _wanted(self, block: Block, size: int) -> Array:
+        known = {"size": np.array(size)} | block.extras | block.labels
+        wanted = np.ones(len(block.keep), bool)
+        for word, values in self._where.items():
+            index = column_called(f"column {word}" if word.isdigit() else word, list(known), 0)
+            wanted &= matching(
+                np.array(np.nan) if index is None else [*known.values()][index], values
+            )
+        return wanted
+
+    def _add(self, source: str, samples: Samples, block: Block, rows: Array) -> None:
         size, lattice = samples.size, samples.arrangement.lattice
         if self.lattices.setdefault(size, lattice) != lattice:
             raise InputError(
@@ -48,26 +71,25 @@ class Spool:
             )
         if samples.size_is_stated:
             self._stated_sizes.add(size)
-        for block in samples.blocks():
-            values = narrowed(block.samples)
-            if values.dtype.kind == "f" and not np.isfinite(values).all():
-                position = int(np.argmin(np.isfinite(values)))
-                raise InputError(f"{samples.place(block, position)}: the value is NaN or infinite")
-            labels = np.column_stack([np.zeros(len(values)), *block.labels.values()])
-            distinct, group = np.unique(labels, axis=0, return_inverse=True)
-            for index, row in enumerate(distinct):
-                rows = np.flatnonzero(group == index)
-                part = np.ascontiguousarray(values if len(distinct) == 1 else values[rows])
-
-                place = partial(_place, source, samples, block, rows)
-                named = dict(zip(block.labels, row[1:].tolist(), strict=True))
-                chain = named.pop("chain", None)
-                # Snapshots saved one by one are, as a rule, consecutive too.
-                run = (source, block.run, chain) if samples.count > 1 else ()
-                met = self.census.add(part, source, place)
-                piece = Piece(source, run, named, len(part), part.dtype, self._file.tell(), met)
-                self.pieces[size].append(piece)
-                self._file.write(part.data)
+        is_all = len(rows) == len(block.samples)
+        part = np.ascontiguousarray(narrowed(block.samples if is_all else block.samples[rows]))
+        place = partial(_place, source, samples, block, rows)
+        if part.dtype.kind == "f" and not np.isfinite(part).all():
+            position = int(np.argmin(np.isfinite(part)))
+            raise InputError(f"{place(position)}: the value is NaN or infinite")
+        labels = {name: float(values[rows[0]]) for name, values in block.labels.items()}
+        extras = {
+            name: values[rows] if values.ndim else values for name, values in block.extras.items()
+        }
+        chain = labels.pop("chain", None)
+        # Snapshots saved one by one are, as a rule, consecutive too.
+        run = (source, block.run, chain) if samples.count > 1 else ()
+        met = self.census.add(part, source, place)
+        offset = self._file.tell()
+        self.pieces[size].append(
+            Piece(source, run, labels, extras, len(part), part.dtype, offset, met)
+        )
+        self._file.write(part.data)
 
     def read(self, size: int, piece: Piece) -> Array:
         samples = np.empty((piece.count, *self.lattices[size]), piece.dtype)
@@ -83,13 +105,13 @@ class Spool:
             for name, value in piece.labels.items():
                 values[name].add(value)
 
-        def rank(name: str) -> tuple[bool, int]:
-            known = name in names.CONTROLS
-            return len(values[name]) < 2, names.CONTROLS.index(name) if known else len(
-                names.CONTROLS
-            )
-
-        control = asked or min(values, key=rank, default="control")
+        unnamed = [name for name in values if name not in names.CONTROLS and len(values[name]) > 1]
+        control = asked or min(
+            values, key=lambda n: (len(values[n]) < 2, names.likelihood(n)), default="control"
+        )
+        if not asked and control in unnamed and len(unnamed) > 1:
+            choices = " or ".join(f"--control-column {name.split()[-1]}" for name in unnamed)
+            raise InputError(f"{' and '.join(unnamed)} could each be the control; give {choices}")
         for _, piece in pieces:
             if control not in piece.labels:
                 raise InputError(
@@ -100,17 +122,12 @@ class Spool:
                     * bool(other_arrays)
                 )
         # Samples that differ in another setting are of another system, and must not be pooled.
-        first: dict[tuple[str, float], tuple[float, str]] = {}
+        first: dict[tuple[str, float], float] = {}
         for _, piece in pieces:
-            for name, value in piece.labels.items():
-                key = name, piece.labels[control]
-                held, source = first.setdefault(key, (value, piece.source))
-                if not math.isclose(held, value, rel_tol=1e-3):
-                    raise InputError(
-                        f"at {control} = {key[1]:g}, {source} has {name} = {held:g} and"
-                        f" {piece.source} has {value:g}; import one value of {name} at a time, or"
-                        " name the control with --control-column"
-                    )
+            for name in piece.labels.keys() & {*names.CONTROLS}:
+                held = first.setdefault((name, piece.labels[control]), piece.labels[name])
+                if not math.isclose(held, piece.labels[name], rel_tol=1e-3):
+                    raise second_setting(name, sorted(values[name]))
         return control
 
     def refuse_stray_size(self, control: str) -> None:
@@ -134,6 +151,15 @@ class Spool:
             points[piece.labels[control]][piece.run].append(piece)
         for value in sorted(points):
             yield value, list(points[value].values())
+
+
+def second_setting(name: str, values: list[Any]) -> InputError:
+    word = name.removeprefix("column ")
+    return InputError(
+        f"samples at one control value have several values of {name} ({listed(values)}); import"
+        f" one value of {name} at a time, as with {option('--where', **{word: values[0]})}; or"
+        f" name the control with --control-column; or give {option('--columns', ignore=word)}"
+    )
 
 
 def _place(source: str, samples: Samples, block: Block, rows: Array, position: int) -> str:

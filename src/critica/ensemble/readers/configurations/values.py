@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from critica.contracts import Array, Layout
+from critica.ensemble.readers.options import listed
 from critica.errors import InputError
 
+VALUES = ("states", "real", "angles")
 MAX_STATES = 255
 
 
@@ -111,7 +113,7 @@ class Census:
         if rare and len(usual) > 1 and len(rare) + len(usual) == len(common):
             raise InputError(
                 f"{self.first_seen[rare[-1]]}: the value {rare[-1]:g} is all but alone among"
-                f" {spelled(sorted(usual))}; mend it, or use --values states to keep it"
+                f" {listed(sorted(usual))}; mend it, or use --values states to keep it"
             )
 
     def _refuse_mixed_conventions(self, groups: list[set[float]]) -> None:
@@ -124,8 +126,8 @@ class Census:
         other, others = next(item for item in sets if not item[1] <= values)
         if len(values) > 1:
             raise InputError(
-                f"{source} holds {spelled(sorted(values))}, but {other} holds"
-                f" {spelled(sorted(others))}; use one convention, or --values states if all"
+                f"{source} holds {listed(sorted(values))}, but {other} holds"
+                f" {listed(sorted(others))}; use one convention, or --values states if all"
                 f" {len(everything)} are different states"
             )
 
@@ -149,8 +151,3 @@ def encoded(block: Array, states: list[float] | None, layout: Layout) -> Array:
     byte_values = np.arange(256, dtype=np.uint8).view(block.dtype)
     table = np.searchsorted(states, byte_values).astype(np.uint8).tobytes()
     return np.frombuffer(block.tobytes().translate(table), np.uint8).reshape(block.shape)
-
-
-def spelled(values: list[float]) -> str:
-    words = [f"{value:.0f}" if value.is_integer() else f"{value:g}" for value in values]
-    return ", ".join(words if len(words) <= 8 else [*words[:3], "…", words[-1]])

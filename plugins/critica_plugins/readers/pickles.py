@@ -6,11 +6,12 @@ array of pointers. Stand-ins collect the bytes, and the arrays are rebuilt here.
 
 import pickle
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from critica.errors import InputError
+from critica import InputError, Reader, Workspace
 
 
 class _DataType:
@@ -21,23 +22,19 @@ class _DataType:
         self.dtype = self.dtype.newbyteorder(state[1])
 
 
-class PickledArray:
-    """``value`` is the array, or a list if it held Python objects."""
-
-    value: Any = None
+class _Rebuilt:
+    """Stands in for an array, which a pickle makes first and fills later."""
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         shape, kind, fortran, content = state[-4:]
         if isinstance(content, list):
-            self.value = _nested(content, shape)
+            self._array = np.fromiter(content, object).reshape(shape)
         else:
-            self.value = _array(content, kind, shape, "F" if fortran else "C")
+            self._array = _array(content, kind, shape, "F" if fortran else "C")
+        self.shape, self.dtype = self._array.shape, self._array.dtype
 
-
-def _nested(items: list[Any], shape: tuple[int, ...]) -> Any:
-    for length in reversed(shape[1:]):
-        items = [items[start : start + length] for start in range(0, len(items), length)]
-    return items if shape else items[0]
+    def __getitem__(self, index: Any) -> Any:
+        return self._array[index]
 
 
 def _array(content: Any, kind: _DataType, shape: Any, order: Any = "C", axes: Any = None) -> Any:
@@ -49,7 +46,7 @@ def _array(content: Any, kind: _DataType, shape: Any, order: Any = "C", axes: An
 _STAND_INS: dict[tuple[str, str], Callable[..., Any]] = {
     ("numpy", "dtype"): _DataType,
     ("numpy", "ndarray"): lambda *_: None,
-    ("numpy.core.multiarray", "_reconstruct"): lambda *_: PickledArray(),
+    ("numpy.core.multiarray", "_reconstruct"): lambda *_: _Rebuilt(),
     ("numpy.core.multiarray", "scalar"): lambda kind, content: _array(content, kind, ())[()],
     ("numpy.core.numeric", "_frombuffer"): _array,
     ("_codecs", "encode"): lambda text, _: str(text).encode("latin1"),
@@ -80,3 +77,14 @@ def load_pickle(file: IO[bytes]) -> Any:
         file.seek(-1, 1)
         objects.append(_Unpickler(file, encoding="latin1").load())
     return objects[0] if len(objects) == 1 else objects
+
+
+class Pickle(Reader):
+    """Pickles of arrays, numbers, lists and dicts. No code runs; any other pickle is refused."""
+
+    suffixes = (".pkl", ".pickle", ".p", ".pck")
+
+    def read(self, path: Path, workspace: Workspace) -> Any:
+        workspace.need_memory(2 * path.stat().st_size)
+        with path.open("rb") as file:
+            return load_pickle(file)

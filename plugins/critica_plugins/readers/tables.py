@@ -1,0 +1,46 @@
+"""Tables in binary files."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from critica import Reader, Row, Sheet, Workspace
+
+
+class Spreadsheet(Reader):
+    """Excel and OpenDocument workbooks: every sheet, with formulas as last calculated."""
+
+    suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+    def read(self, path: Path, workspace: Workspace) -> dict[str, Sheet]:
+        from python_calamine import CalamineWorkbook
+
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                workspace.need_memory(4 * sum(member.file_size for member in archive.infolist()))
+        book = workspace.closing.enter_context(CalamineWorkbook.from_path(path))
+        return {name: Sheet(_rows(book.get_sheet_by_name(name))) for name in book.sheet_names}
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    first = sheet.start[0] + 1 if sheet.start else 1
+    for number, values in enumerate(sheet.to_python(), first):
+        cells = [str(v).removesuffix(".0" if isinstance(v, float) else "") for v in values]
+        is_comment = cells[0].startswith("#")
+        yield Row(number, () if is_comment else cells, "\t".join(cells))
+
+
+class Parquet(Reader):
+    """Parquet: columns of numbers or text, and columns that hold a list of sites in each row."""
+
+    suffixes = (".parquet", ".pq")
+
+    def read(self, path: Path, workspace: Workspace) -> Any:
+        import pyarrow.parquet
+
+        with pyarrow.parquet.ParquetFile(path) as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+            workspace.need_memory(24 * cells)
+            return file.read(use_pandas_metadata=True).to_pandas()

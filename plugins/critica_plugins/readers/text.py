@@ -1,0 +1,130 @@
+"""Tables in text, and the statistics that sinter writes as one."""
+
+import csv
+import gzip
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, count
+from pathlib import Path
+from typing import IO, Any
+
+from critica import InputError, Reader, Row, Sheet, Workspace
+
+LONGEST_LINE = 2**26
+_HEAD_BYTES, _HEAD_ROWS = 2**16, 60
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# A spreadsheet's #DIV/0! is a bad cell, not a comment.
+_COMMENT = re.compile(r"""[ \t"]*(?:#(?!DIV/0!|N/A|REF!|NUM!|VALUE!)|[%!@]|//|```)""")
+_QUOTED_OR_DECIMAL_COMMA = re.compile(r'"(?:[^"]|"")*"|(?<= )[-+]?\d+,\d+(?![\d,.])(?= |$|[EeDd(])')
+_BLANKS_BETWEEN_NUMBERS = re.compile(r"(?<=[\d.]) +(?=[-+]?\.?\d)")
+
+
+class Text(Reader):
+    """Text, plain or gzipped: any file that no other reader takes."""
+
+    suffixes = ("",)
+
+    def read(self, path: Path, workspace: Workspace) -> Any:
+        import charset_normalizer
+
+        file: Any = workspace.closing.enter_context(path.open("rb"))
+        file = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        found = charset_normalizer.from_bytes(
+            file.read(_HEAD_BYTES), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+        ).best()
+        file.seek(0)
+        text = io.TextIOWrapper(file, found.encoding if found else "utf-8", errors="replace")
+        return Sheet(_rows(_lines(workspace.closing.enter_context(text))))
+
+
+def _lines(file: IO[str]) -> Iterator[tuple[int, str, bool]]:
+    """Each line with its number, and whether it may hold data."""
+    for number in count(1):
+        if not (line := file.readline(LONGEST_LINE + 1)):
+            return
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"line {number} is longer than the limit, {LONGEST_LINE:,} characters")
+        if number == 1 and "\0" in line.rstrip("\0\n"):
+            raise InputError("it is not text; name its format with --reader")
+        line = line.strip("\ufeff\n\x1a")
+        if _COMMENT.match(line):
+            yield number, line.strip(' \t"'), False
+        else:
+            yield number, line.partition(" # ")[0], bool(line.strip())
+
+
+def _rows(lines: Iterator[tuple[int, str, bool]]) -> Iterator[Row]:
+    head, sample, size = [], [], 0
+    for line in lines:
+        head.append(line)
+        sample += [line[1]] * line[2]
+        size += len(line[1]) + 64
+        if len(sample) == _HEAD_ROWS or size > 2**22:
+            break
+    # Titles and headers come first, and need not be written as the rows are.
+    sample = [line for line in sample[len(sample) // 2 :] if re.search(r"\d", line)]
+    lines = chain(head, lines)
+    if sample and all(re.fullmatch(r"\s*[0-9]{8,}\s*", line) for line in sample):
+        for number, text, is_data in lines:  # A digit to a site.
+            yield Row(number, text.strip() * (is_data and text.strip().isdigit()), text)
+        return
+    delimiter, number, text = _delimiter(sample), 0, ""
+
+    def data() -> Iterator[str]:
+        nonlocal number, text
+        for number, text, is_data in lines:  # noqa: B007
+            yield _tidied(text, delimiter) if is_data else ""
+
+    try:
+        for cells in csv.reader(data(), delimiter=delimiter, skipinitialspace=True, strict=True):
+            yield Row(number, cells, text)
+    except csv.Error as fault:
+        raise InputError(f"line {number}: {fault}; check its quotation marks") from None
+
+
+def _delimiter(sample: list[str]) -> str:
+    import clevercsv
+
+    bare = [_QUOTED_OR_DECIMAL_COMMA.sub("0", " " * (" " in s) + s[:2000]) for s in sample]
+    rows = "\n".join(re.sub(r" *([,;|\t ]) *", r"\1", row.strip(" ")) for row in bare)
+    dialect = clevercsv.Detector().detect(rows, delimiters=",;|\t ")
+    delimiter: str = (dialect and dialect.delimiter) or " "
+    # Tabs that only line the columns up are blanks.
+    return " " if delimiter == "\t" and len({s.count("\t") for s in sample}) > 1 else delimiter
+
+
+def _tidied(text: str, delimiter: str) -> str:
+    if delimiter == " ":
+        text = " ".join(text.split()) if "\t" in text or not text.isascii() else text.strip()
+        return text.replace(" ± ", "±").replace(" +/- ", "±")
+    return _BLANKS_BETWEEN_NUMBERS.sub("\t", text) if delimiter == "\t" and " " in text else text
+
+
+class Sinter(Text):
+    """The statistics of sinter, with a column for each key of their ``json_metadata``."""
+
+    suffixes = (".csv",)
+
+    def recognises(self, head: bytes) -> bool:
+        return b"json_metadata" in head.lower() and b"shots" in head.lower()
+
+    def read(self, path: Path, workspace: Workspace) -> Any:
+        header: list[str] = []
+        records = []
+        for number, cells, _ in super().read(path, workspace).rows:
+            names = [cell.strip().lower() for cell in cells]
+            if "json_metadata" in names:
+                header = names
+            elif header and "".join(names).strip("-"):
+                if len(cells) != len(header):
+                    raise InputError(f"line {number}: {len(cells)} columns, not {len(header)}")
+                record = dict(zip(header, cells, strict=True))
+                metadata = json.loads(record.pop("json_metadata"))
+                record.pop("custom_counts", None)
+                record |= metadata if isinstance(metadata, dict) else {"metadata": metadata}
+                records.append((number, record))
+        keys = list(dict.fromkeys(key for _, record in records for key in record))
+        rows = [Row(n, [str(record.get(key, "")) for key in keys]) for n, record in records]
+        return Sheet([Row(0, keys), *rows])

@@ -1,0 +1,1 @@
+"""From named arrays to samples, for `import`."""

@@ -1,0 +1,174 @@
+"""Reads every source of an import into a spool, and names the file behind each fault."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from critica.contracts import NamedArray
+from critica.ensemble.readers import names
+from critica.ensemble.readers.configurations.columns import split_columns
+from critica.ensemble.readers.configurations.labelling import Labelled, label
+from critica.ensemble.readers.configurations.samples import Samples
+from critica.ensemble.readers.configurations.spool import Spool
+from critica.ensemble.readers.contents import Readers, naming, opened
+from critica.ensemble.readers.options import Options, column_called, listed
+from critica.ensemble.readers.paths import File
+from critica.ensemble.readers.sheets import Table, taking
+from critica.errors import InputError
+
+
+class Gatherer:
+    """``control`` is the user's own control values: an array, or the file that holds them."""
+
+    def __init__(self, spool: Spool, readers: Readers, options: Options, control: Any) -> None:
+        self._spool, self._readers, self._options, self._control = spool, readers, options, control
+        self.notes: dict[str, None] = {}
+        self._chosen: str | None = None
+        self._position, self._sources = 0, 1
+        self._used, self._unused = 0, 0
+        self._other_arrays: list[str] = []
+
+    def control_label(self) -> str:
+        """Check the whole, once all is read, and name the label that is the control."""
+        spool, asked = self._spool, self._options.columns.get("control", [None])[-1]
+        if self._unused:
+            raise InputError(f"{self._used + self._unused} control values for {self._used} samples")
+        if not spool.pieces:
+            raise InputError(
+                "--where keeps no sample" if spool.unwanted else "no sample was written"
+            )
+        if spool.unwritten:
+            self.notes[f"Left out {spool.unwritten} samples that were never written."] = None
+        if spool.unwanted:
+            self.notes[f"Left out {spool.unwanted} samples by --where."] = None
+        control = spool.control_name(self._chosen or asked, self._other_arrays)
+        spool.refuse_stray_size(control)
+        return control
+
+    def select(self, files: list[File]) -> list[File]:
+        """Leave out the file of control values, and what in a folder is plainly no data."""
+        tables = [f for f in files if names.control_named(f.path.stem) and not f.control]
+        if self._control is None and len(tables) == 1 < len(files):
+            self._control = tables[0].path
+            self.notes[f"Took the control values from {tables[0].path}."] = None
+        if isinstance(self._control, str | os.PathLike):
+            files = [f for f in files if f.path.resolve() != Path(self._control).resolve()]
+
+        def has_control(file: File) -> bool:
+            return bool(file.labels.keys() - {"L", "N"})
+
+        by_name = 2 * sum(map(has_control, files)) > len(files)
+        strays = [
+            file
+            for file in files
+            if file.is_document or (file.in_folder and by_name and not has_control(file))
+        ]
+        for file in strays:
+            self.notes[f"Left out {file.path}: its name gives no control value."] = None
+        if len(strays) == len(files):
+            raise InputError("found no file of configurations")
+        self._sources = len(files) - len(strays)
+        return [file for file in files if file not in strays]
+
+    def add(self, source: Any) -> None:
+        """Spool the samples of a `File`, or of an object in memory."""
+        file = source if isinstance(source, File) else None
+        name, options = str(file.path) if file else "the data", self._options
+        with opened(
+            file.path if file else source, self._readers, self.notes, options.scratch
+        ) as held:
+            arrays = list(label(held, self._labels(file) if file else {}, options))
+            self._other_arrays = [one.label for one in held if one.rank == 1 and one.key][:8]
+            for index, found in enumerate(arrays):
+                place = f"{name} ({found.array.label})" if len(arrays) > 1 else name
+                with naming(place):
+                    self._complete(found, file or File(Path()), index, len(arrays))
+                    self._spool_array(place, found)
+        self._position += 1
+
+    def _labels(self, file: File) -> dict[str, float]:
+        labels = file.settings | file.labels
+        for word in [*self._options.columns.get("control", ()), *self._options.where]:
+            spelled = rf"(?<![^\W\d_]){re.escape(word)}[=_]?({names.NUMBER})"
+            if word[:1].isalpha() and (match := re.search(spelled, file.path.name)):
+                labels[word] = names.to_number(match[1])
+        if not file.labels.keys() - {"L", "N"} and (bare := _bare_number(file.path)) is not None:
+            labels["control"] = bare
+        return labels
+
+    def _complete(self, found: Labelled, file: File, index: int, arrays: int) -> None:
+        """A pattern, and then the user's own control values, overrule what a file says."""
+        if file.size:
+            found.sizes, found.is_sized = {"L": file.size}, True
+        for name, value in file.control.items():
+            found.choose(name, NamedArray.of(np.array(value)))
+        split_columns(found, self._options)
+        if self._control is not None and not file.control:
+            self._label(found, index, arrays)
+
+    def _spool_array(self, source: str, found: Labelled) -> None:
+        if found.chosen:
+            # Other candidates must still not vary at one control value, unless they are measured.
+            self._chosen = self._chosen or found.chosen
+            for name, other in list(found.controls.items()):
+                if name != found.chosen and (other.rank or np.isnan(other.whole()).any()):
+                    found.extras.setdefault(name, found.controls.pop(name))
+        samples = Samples(found, self._options)
+        self._spool.add(source, samples)
+        reading = samples.arrangement
+        notes = [*found.notes, reading.note, "Read the last axis as samples." * reading.in_columns]
+        if samples.misfits:
+            notes.append(f"Left out {listed(samples.misfits)}: not one number for each sample.")
+        self.notes |= dict.fromkeys(filter(None, notes))
+
+    def _label(self, found: Labelled, index: int, arrays: int) -> None:
+        """The given values go one to a file, one to an array, or one to a sample."""
+        given = self._given(found.sizes.get("L"))
+        values = np.squeeze(given.whole())
+        if values.ndim == 1 and len(values) == self._sources > 1:
+            given = NamedArray.of(values[self._position, ...], given.key)
+            self.notes["Gave each file one control value, in the natural order of names."] = None
+        elif values.ndim == 1 and len(values) == arrays > 1:
+            given = NamedArray.of(values[index, ...], given.key)
+        elif values.ndim == 1 and self._sources > 1 and len(values) not in found.array.shape:
+            # One list runs on through all the files.
+            count = Samples(replace(found, controls={}), self._options).count
+            if self._used + count > len(values):
+                raise InputError(f"the {len(values)} control values run out within it")
+            given = NamedArray.of(values[self._used : self._used + count], given.key)
+            self._used, self._unused = self._used + count, len(values) - self._used - count
+        found.choose(names.control_named(given.name) or "control", given)
+
+    def _given(self, size: int | None) -> NamedArray:
+        if not isinstance(self._control, str | os.PathLike):
+            try:
+                return NamedArray.of(np.asarray(self._control, float))
+            except (TypeError, ValueError):
+                raise InputError("control must be a number or an array of numbers") from None
+        path = Path(str(self._control).replace("{size}", str(size)))
+        with opened(path, self._readers, self.notes) as held:
+            lists = {
+                one.name or path.stem: one for one in held if one.dtype.kind in "biuf" and one.rank
+            }
+            if isinstance(table := held[0], Table) and table.header:
+                lists = {name: taking(table, [i]) for i, name in enumerate(table.header)}
+            asked = self._options.columns.get("control")
+            index = column_called(asked[-1], list(lists), 0) if asked else None
+            named = (
+                [n for n in lists if names.control_named(n)] if index is None else [[*lists][index]]
+            )
+            if len(named or lists) != 1:
+                raise InputError("it must hold one list of control values")
+            (name,) = named or lists
+            return NamedArray.of(lists[name].whole(), (name,))
+
+
+def _bare_number(path: Path) -> float | None:
+    """A file or folder called 2.25, and nothing else, can only be named for its control value."""
+    parts: Sequence[str] = (path.stem, path.name, *path.parent.parts[:-3:-1])
+    return next((float(part) for part in parts if re.fullmatch(r"-?\d+\.\d+", part)), None)

@@ -1,0 +1,177 @@
+"""Which column is the control, which the value, and which its error."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from critica.contracts import Floats
+from critica.ensemble.readers import names
+from critica.ensemble.readers.curves import patterns
+from critica.ensemble.readers.curves.frames import BLOCK, FILE, Frame
+from critica.ensemble.readers.curves.series import errors_of, is_error
+from critica.ensemble.readers.curves.sizes import size_column, sizes_in
+from critica.ensemble.readers.options import listed, option
+from critica.errors import InputError
+
+_CRITICAL = re.compile(r"(.+?)(?:c|crit|max|peak|star|pc)[ln]?|pseudocritical.*")
+
+
+@dataclass
+class Roles:
+    """``columns`` has the column of each part. Pseudo-critical points have no control.
+
+    ``measured`` columns are error bars, or have them.
+    """
+
+    columns: dict[str, str]
+    measured: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def assign(frame: Frame, asked: dict[str, str], ignored: list[str]) -> Roles:
+    """Every part that was not ``asked`` for is found from names, and from the numbers' pattern."""
+    if frame.doubt and not {"control", "value"} <= asked.keys():
+        raise frame.unclear(frame.doubt)
+    free = [name for name in frame.names if name not in (*asked.values(), *ignored, FILE, BLOCK)]
+    size = asked["size"] if "size" in asked else size_column(frame, free)
+    sizes = sizes_in(frame, size)
+    free = [n for n in free if n != size and not frame.is_text(n) and not _counts(frame, n, sizes)]
+    roles = Roles(asked | {"size": size})
+    has_control = "control" in asked or not 1 < len(sizes) == patterns.count(sizes)
+    (_by_name if frame.has_header else _by_position)(frame, roles, sizes, free, has_control)
+    return roles
+
+
+def _counts(frame: Frame, name: str, sizes: Floats) -> bool:
+    """Whether a column numbers the rows, as pandas and R do."""
+    if name != frame.own[0] or names.is_known(name):
+        return False
+    values = frame.numbers(name)
+    if name == "":
+        return patterns.is_whole(values + 1) and not frame.is_wide
+    return patterns.count(sizes) > 1 and bool(np.all(np.diff(values) == 1))
+
+
+def _by_name(frame: Frame, roles: Roles, sizes: Floats, free: list[str], has_control: bool) -> None:
+    parts, is_control_asked = roles.columns, "control" in roles.columns
+    free = [name for name in free if name == "" or not names.is_bookkeeping(name)]
+    candidates = [name for name in free if not is_error(name) and not _is_critical(name, free)]
+    if has_control and candidates and not is_control_asked:
+        parts["control"] = _control(frame, sizes, candidates)
+    columns = [name for name in free if name in frame.own or is_error(name)]
+    columns = [n for n in frame.names if n in columns or n == parts.get("value")]
+    taken = [parts[part] for part in ("size", "control") if part in parts]
+    paired = errors_of([name for name in columns if name not in taken], taken)
+    if "value" not in parts:
+        control = frame.numbers(parts["control"]) if "control" in parts else None
+        parts["value"] = _value(frame, paired, sizes, control)
+    if _is_critical(parts["value"], taken) and not is_control_asked:
+        parts.pop("control", None)
+    errors = [] if "error" in parts else paired.get(parts["value"], [])
+    if len(errors) > 1:
+        raise frame.choice(f"which is the error of {parts['value']}?", "error", errors)
+    if errors:
+        parts["error"] = errors[0]
+    roles.measured = [name for own, others in paired.items() if others for name in (own, *others)]
+
+
+def _by_position(
+    frame: Frame, roles: Roles, sizes: Floats, free: list[str], has_control: bool
+) -> None:
+    """The control, then the value, then its error."""
+    parts, left = roles.columns, [name for name in free if name in frame.own]
+    needed = [part for part in ("control", "value")[not has_control :] if part not in parts]
+    if needed and not 0 <= len(left) - len(needed) <= ("error" not in parts):
+        raise frame.unclear(f"cannot tell what its {len(frame.own)} columns are", parts["size"])
+    if "control" in needed:
+        parts["control"] = _control(frame, sizes, left[: len(needed)])
+        left.remove(parts["control"])
+    if "value" in needed:
+        parts["value"] = left.pop(0)
+    if f"{parts['value']} error" in free:
+        parts.setdefault("error", f"{parts['value']} error")
+    if "error" not in parts and len(left) == 1:
+        if _could_be_error(frame, sizes, parts, frame.numbers(left[0])):
+            parts["error"] = left[0]
+        else:
+            roles.notes.append(
+                f"Column {left[0]} is unlike an error bar of these curves; if it is one, give"
+                f" {option('--columns', error=left[0])}."
+            )
+
+
+def _could_be_error(frame: Frame, sizes: Floats, parts: dict[str, str], errors: Floats) -> bool:
+    """Not if it spans much of the curves' height while their points hardly scatter."""
+    values = frame.numbers(parts["value"])
+    order = np.lexsort([frame.numbers(parts.get("control", parts["value"])), sizes])
+    bends = np.abs(np.diff(values[order], 2))[sizes[order][2:] == sizes[order][:-2]]
+    typical, height = pd.Series(errors).median(), np.ptp(np.nan_to_num(values))
+    is_huge = typical > height / 4 and typical > 5 * pd.Series(bends).median()
+    return not (is_huge or np.mean(errors < 0) > 0.1)
+
+
+def _control(frame: Frame, sizes: Floats, candidates: list[str]) -> str:
+    """A control is set, not measured: it lies on a grid, runs in order, and has a control's name.
+
+    Each of the three is a vote. Of equals, one on a grid goes first, and then the leftmost.
+    """
+    votes = {}
+    for name in candidates:
+        if not patterns.follows_size(sizes, values := frame.numbers(name)):
+            on_grid = patterns.is_on_grid(sizes, values)
+            is_named = bool(names.control_named(name)) and name != "P"  # P is measured.
+            total = on_grid + patterns.is_in_order(sizes, values) + is_named
+            votes[name] = (total, on_grid, is_named, patterns.count(values) > 2)
+    if not votes:
+        return min(candidates, key=lambda name: not names.control_named(name))
+    best = max(votes.values())
+    equals = [name for name, vote in votes.items() if vote == best]
+    leftmost = next(name for name, vote in votes.items() if vote[0] == best[0])
+    if votes[leftmost][1] < best[1] or (not best[0] and len(equals) > 1 and frame.has_header):
+        raise frame.choice("which column is the control?", "control", [leftmost, *equals])
+    return min(equals, key=names.likelihood)
+
+
+def _is_critical(name: str, others: list[str]) -> bool:
+    """Such as Tc. Beside a control p, though, Pc is a probability."""
+    match = _CRITICAL.fullmatch(names.plain(name))
+    if not match or match[1] is None:
+        return bool(match)
+    return bool(names.control_named(match[1])) and match[1] not in map(names.plain, others)
+
+
+def _value(frame: Frame, errors: dict[str, list[str]], sizes: Floats, control: Any) -> str:
+    """The only quantity, or the one that is left after each test that some pass."""
+
+    def varies(name: str) -> bool:
+        values = frame.numbers(name)
+        if control is None:
+            return patterns.count(values) > 1
+        return not patterns.follows_size(sizes, values)
+
+    def is_measured(name: str) -> bool:
+        is_set = names.control_named(name) in ("temperature", "beta", "coupling", "h")
+        is_set = (is_set and control is not None) or bool(names.size_named(name))
+        return bool(errors[name]) or not (
+            is_set or patterns.is_setting(sizes, control, frame.numbers(name))
+        )
+
+    tests: list[Callable[[str], Any]] = [varies, is_measured]
+    if control is None:
+        tests += [lambda name: _is_critical(name, []), names.control_named]
+    tests += [lambda name: "binder" in name.lower(), lambda name: errors[name] and errors[left[0]]]
+    left = list(errors)
+    for test in tests:
+        left = (list(filter(test, left)) or left) if len(left) > 1 else left
+    if not left:
+        raise frame.unclear("it needs a column for the control and one for the value")
+    if len(left) > 1:
+        raise InputError(
+            f"{frame.source}: choose a column with --observable; it has:"
+            f" {listed(filter(varies, errors), 30)} (as in {frame.option(value=left[0])})"
+        )
+    return left[0]

@@ -1,0 +1,88 @@
+"""Rows of different systems must not be pooled: a column that tells them apart is a question."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from critica.contracts import Array
+from critica.ensemble.readers import names
+from critica.ensemble.readers.curves.frames import BLOCK, FILE
+from critica.ensemble.readers.curves.patterns import (
+    count,
+    follows_size,
+    is_on_grid,
+    is_setting,
+    is_whole,
+)
+from critica.ensemble.readers.options import listed, normal, option, spelled
+from critica.errors import InputError
+
+_DISAGREEMENT = 4  # error bars
+
+
+def review_settings(
+    rows: pd.DataFrame, spare: pd.DataFrame, own: set[str], ignored: set[str], source: str
+) -> list[str]:
+    """Say what the ``spare`` columns are. The ``own`` ones are not from names or comments."""
+    sizes = rows["size"].to_numpy()
+    control = rows["control"].to_numpy() if "control" in rows else None
+    point = [sizes] if control is None else [sizes, control]
+    said, runs = defaultdict(list), []
+    for name in (name for name in spare if name not in (FILE, BLOCK)):
+        values = _comparable(spare[name])
+        is_control = values.dtype.kind == "f" and names.control_named(name) and name != "P"
+        kind, text = "Not used", name
+        if count(values) == 1:
+            kind, text = "Constant", f"{name} = {spelled(spare[name].iloc[0]).strip()}"
+        elif name in ignored or names.is_bookkeeping(name) or names.observable_named(name):
+            runs += [values] * (2 * count(values) <= len(values) or names.is_bookkeeping(name))
+        elif follows_size(sizes, values) and (
+            count(values) == count(sizes) or not (name in own or is_control)
+        ):
+            kind = "Set by the size"
+        elif is_setting(sizes, control, values) or (
+            is_control
+            and control is not None
+            and count(control, values) > count(control)
+            and is_on_grid(sizes, values)
+        ):
+            raise _question(source, name, spare[name])
+        if name and (name in own or is_control) and spare[name].notna().any():
+            said[kind].append(text)
+    notes = [f"{kind}: {listed(held, 12)}." for kind, held in said.items()]
+    if not (repeats := len(rows) - count(*point)):
+        return notes
+    if (unexplained := len(rows) - count(*point, *runs)) and _disagree(rows, point):
+        for name in (name for name in (FILE, BLOCK) if name in spare and name not in ignored):
+            if 2 * (len(rows) - count(*point, *runs, _comparable(spare[name]))) < unexplained:
+                raise _question(source, name, spare[name])
+    return [*notes, f"Rows that repeat a point ({repeats}) count as independent runs."]
+
+
+def _comparable(column: "pd.Series[float]") -> Array:
+    """Numbers as they are, and a code for each text, however it was typed."""
+    if column.dtype.kind == "f":
+        return np.asarray(column)
+    codes, words = pd.factorize(column, use_na_sentinel=False)
+    return np.asarray(pd.factorize(np.array(list(map(normal, words)), object))[0][codes])
+
+
+def _disagree(rows: pd.DataFrame, point: list[Array]) -> bool:
+    """Whether the repeats of points differ by more than their errors allow, or have no errors."""
+    groups = rows.groupby(point)
+    scatter = groups["value"].std()
+    gaps = (scatter / groups["error"].mean())[scatter > 0].fillna(np.inf)
+    return len(gaps) > 0 and bool(gaps.quantile(0.75, "higher") > _DISAGREEMENT)
+
+
+def _question(source: str, name: str, column: "pd.Series[float]") -> InputError:
+    values = list(pd.unique(column))
+    others = [option("--columns", ignore=name) + " if they are all one system"]
+    if column.dtype.kind == "f" and len(values) > 2 and name != BLOCK:
+        part = "size" if is_whole(np.asarray(column) - 1) else "control"
+        others.append(option("--columns", **{part: name}) + f" if it is the {part}")
+    return InputError(
+        f"{source} holds curves for several values of {name} ({listed(values)}); keep one with"
+        f" {option('--where', **{name: values[0]})}, or give {', or '.join(others)}"
+    )

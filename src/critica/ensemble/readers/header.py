@@ -1,0 +1,121 @@
+"""Where the numbers of a sheet start, and what the lines above them call its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from critica.contracts import Row
+from critica.ensemble.readers import names
+from critica.ensemble.readers.cells import is_number, number_in
+
+# A header may be typed in another manner than its rows, and a unit belongs to the name before it.
+_SEPARATORS = (r"\s*[,;|]\s*", r"\s*\t\s*|\s{2,}", r"\s+(?![\[(])")
+_GLANCE = 500  # cells of a row
+
+
+@dataclass(frozen=True)
+class Head:
+    """``start`` is the first row of data, and ``used`` are the columns that hold anything.
+
+    ``doubt`` says why a line that looks like a header could not serve as one.
+    """
+
+    start: int
+    width: int
+    used: list[int]
+    header: list[str] | None
+    doubt: str = ""
+
+
+def read_head(rows: list[Row]) -> Head | None:
+    """From the first rows of a sheet. None if they hold no numbers."""
+    numeric = [row.cells for row in rows if any(map(is_number, row.cells[:_GLANCE]))]
+    if not numeric:
+        return None
+    width = Counter(map(len, reversed(numeric))).most_common(1)[0][0]
+    body = [cells for cells in numeric if len(cells) == width]
+    words = {
+        column
+        for column in {*range(min(width, _GLANCE))}
+        if 2 * sum(number_in(cells[column]) is None for cells in body) > len(body)
+    }
+    start = next((i for i, row in enumerate(rows) if _is_data(row.cells, words)), None)
+    if start is None:
+        return None
+    body = [row.cells for row in rows[start:] if len(row.cells) == width]
+    start += _numbers_the_columns(rows[start].cells, body[1:])
+    used = [column for column in range(width) if any(cells[column].strip() for cells in body)]
+    header = _header(rows[:start], width, used)
+    if header:
+        return Head(start, width, sorted({*used, *(i for i in range(width) if header[i])}), header)
+    above = [row for row in rows[:start] if row.cells or row.text][-1:]
+    for cells in (_spellings(row)[0] for row in above if "=" not in row.text):
+        if sum(map(names.is_known, cells)) > 1:
+            doubt = f"the header has {len(cells)} names for {len(used)} columns"
+            return Head(start, width, used, None, doubt)
+    return Head(start, width, used, None)
+
+
+def _is_data(cells: Sequence[str], words: set[int]) -> bool:
+    """A damaged first row is still data, so that it is reported and not taken for a title."""
+    cells = [cell.strip() for column, cell in enumerate(cells[:_GLANCE]) if column not in words]
+    numbers = [cell for cell in cells if is_number(cell)]
+    text = [cell for cell in cells if number_in(cell) is None]
+    if any(map(names.is_known, text)) or any(cell[-1] in ":=" for cell in text):
+        return False
+    if (text or not any(cells[:1])) and all(map(str.isdigit, numbers)):
+        # Rising whole numbers beside a name are a header: sizes, or column numbers.
+        whole = list(map(int, numbers))
+        if whole == sorted(set(whole)):
+            return False
+    return len(numbers) >= max(len(text), 1)
+
+
+def _numbers_the_columns(cells: Sequence[str], below: list[Sequence[str]]) -> bool:
+    """pandas heads nameless columns 0, 1, 2, …, which may also be a sample of that many states."""
+    counted = len(cells) > 2 and all(cell.strip() == str(i) for i, cell in enumerate(cells))
+    met = {cell.strip() for row in below for cell in row} if counted else set()
+    return bool(met) and not {str(len(cells) - 2), str(len(cells) - 1)} <= met
+
+
+def _spellings(row: Row) -> list[list[str]]:
+    """The ways to cut a line into names, the plainest first."""
+    text = re.sub(r"^[#%!/@\s]*(?:columns?\s*:\s*)?", "", row.text.strip(' ,;"'), flags=re.I)
+    cuts = [re.split(separator, text) for separator in _SEPARATORS]
+    cuts = [list(row.cells)] * bool(row.cells) + [cut for cut in cuts if len(cut) > 1] or [[text]]
+    # gnuplot's users number their columns, as in 1:T.
+    return [[re.sub(r"^\d+[:)]\s*", "", cell.strip(" \t\"'\xa0")) for cell in cut] for cut in cuts]
+
+
+def _names(row: Row, width: int, used: list[int]) -> list[str] | None:
+    for cells in _spellings(row):
+        if len(cells) >= width and not any(cells[width:]):
+            return cells[:width]
+        if len(cells) == len(used):
+            return [cells[used.index(column)] if column in used else "" for column in range(width)]
+        if row.cells and len(cells) == width - 1 and row.text.startswith('"'):
+            return ["", *cells]  # R gives the column of row names no name.
+    return None
+
+
+def _header(rows: list[Row], width: int, used: list[int]) -> list[str] | None:
+    """The line with the most known names. Its neighbours fill the gaps of a tiered header."""
+    tiers = []
+    for row in rows:
+        cells = _names(row, width, used)
+        if cells and "=" not in cells and sum(map(bool, cells)) >= min(2, width):
+            known = sum(map(names.is_known, cells)) + names.number_sites(cells)
+            if known or (row.cells and not names.labels_in(row.text)) or row is rows[-1]:
+                tiers += [(known, cells)] * bool(known or row.cells)
+    if not tiers:
+        return None
+    best = max(reversed(tiers), key=lambda tier: (tier[0], len(set(tier[1]))))[1]
+    header = best
+    for _, cells in reversed(tiers):
+        counts = Counter(header)
+        header = [
+            name if cells is best or (name and counts[name] == 1) else f"{other} {name}".strip()
+            for name, other in zip(header, cells, strict=True)
+        ]
+    return header
