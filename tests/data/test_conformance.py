@@ -19,7 +19,7 @@ SMALL = {
 BUILT_IN = [
     plugin
     for plugin in critica.plugins().plugins
-    if plugin.origin.startswith("critica ") and plugin.name != "umap"
+    if plugin.origin.startswith("critica ") and plugin.name != "umap" and plugin.kind != "reader"
 ]
 
 

@@ -1,8 +1,13 @@
 """Tables give the same curves however they were saved, or a message that names the cause."""
 
+import gzip
+import json
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 
 from critica import InputError
 from critica.workflow.scaling.tables import read_curves
@@ -37,6 +42,75 @@ def wide(frame, value, error):
     return csv(pd.DataFrame(table))
 
 
+def beside(frame, change):
+    parts = [change(size, rows.reset_index(drop=True)) for size, rows in frame.groupby("L")]
+    return pd.concat(parts, axis=1)
+
+
+def rows_as(frame, form):
+    rows = enumerate(frame.to_dict("records"), 1)
+    return "".join(form.format(i=i, **row) + "\n" for i, row in rows)
+
+
+def by_size(frame):
+    return {size: rows.drop(columns="L") for size, rows in frame.groupby("L")}
+
+
+def workbook(frame, path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"Notes": ["version"], "": [2]}).to_excel(book, index=False)
+        for size, rows in by_size(frame).items():
+            rows.to_excel(book, sheet_name=f"L={size}", startrow=2, startcol=1)
+
+
+def tempering(frame):
+    """Carlo.jl's results, with one task for all the temperatures of a size."""
+    return [
+        {
+            "task": f"task{size}",
+            "parameters": {
+                "Lx": size,
+                "Ly": size,
+                "parallel_tempering": {"parameter": "T", "values": list(rows["T"])},
+            },
+            "results": {
+                "Energy": {"mean": list(-rows["U"]), "error": list(rows["err"])},
+                "BinderRatio": {"mean": list(rows["U"]), "error": list(rows["err"])},
+                "_ll_sweep_time": {"mean": [0.1], "error": [None]},
+            },
+        }
+        for size, rows in by_size(frame).items()
+    ]
+
+
+FILES = {
+    "t.dat.gz": lambda t, path: path.write_bytes(gzip.compress(csv(t).encode())),
+    "utf16.txt": lambda t, path: path.write_text(csv(t, sep="\t"), "utf-16"),
+    "cp1252.txt": lambda t, path: path.write_text(rows_as(t, "{L};{T};{U}±{err}"), "cp1252"),
+    "t.xlsx": workbook,
+    "t.parquet": lambda t, path: t.set_index("L").to_parquet(path),
+    "records.json": lambda t, path: t.to_json(path, orient="records"),
+    "columns.json": lambda t, path: t.to_json(path),
+    "split.json": lambda t, path: t.to_json(path, orient="split"),
+    "t.jsonl": lambda t, path: t.to_json(path, orient="records", lines=True),
+    "carlo.json": lambda t, path: path.write_text(json.dumps(tempering(t))),
+    "t.pkl": lambda t, path: path.write_bytes(
+        pickle.dumps({size: rows.to_dict("list") for size, rows in by_size(t).items()})
+    ),
+    "grid.npz": lambda t, path: np.savez(
+        path,
+        sizes=t["L"].unique(),
+        Ts=t["T"].unique(),
+        **{name: t[name].to_numpy().reshape(3, 5) for name in ("U", "err")},
+    ),
+    "keyed.npz": lambda t, path: np.savez(
+        path, **{f"{c}_L{size}": rows[c] for size, rows in by_size(t).items() for c in rows}
+    ),
+    "rows.npy": lambda t, path: np.save(path, t.to_numpy().T),
+    "t.mat": lambda t, path: scipy.io.savemat(path, {"data": t.to_numpy()}),
+    "t.nc": lambda t, path: t.set_index(["L", "T"]).to_xarray().to_netcdf(path),
+}
+
 LAYOUTS = {
     "plain": csv,
     "index": lambda t: t.to_csv(),
@@ -62,6 +136,35 @@ LAYOUTS = {
     ),
     "wide": lambda t: wide(t, "L={}", "L={}_error"),
     "wide, named": lambda t: wide(t, "U_L{}", "dU_L{}"),
+    "wide, lattices": lambda t: wide(t, "{0}x{0}", "{0}x{0} err"),
+    "wide, in tiers": lambda t: t.pivot(index="T", columns="L", values=["U", "err"]).to_csv(),
+    "side by side": lambda t: csv(beside(t, lambda size, rows: rows)),
+    "side by side, named": lambda t: csv(
+        beside(t, lambda size, rows: rows.drop(columns="L").add_suffix(f"_L{size}"))
+    ),
+    "captions": lambda t: "".join(
+        f"Lattice size {size}\n{csv(rows.drop(columns='L'), header=False, sep=' ')}"
+        for size, rows in t.groupby("L")
+    ),
+    "a block for each control value": lambda t: "".join(
+        f"# T = {T}\n{csv(rows.drop(columns='T'), header=False)}" for T, rows in t.groupby("T")
+    ),
+    "numbered names": lambda t: "# 1:L 2:T 3:U 4:err\n" + csv(t, header=False, sep=" "),
+    "units": lambda t: "L T [K] U err\n" + csv(t, header=False, sep=" "),
+    "no names, from pandas": lambda t: pd.DataFrame(t.values).to_csv(),
+    "from R": lambda t: '"L" "T" "U" "err"\n' + rows_as(t, '"{i}" {L} {T} {U} {err}'),
+    "tabs and spaces": lambda t: rows_as(t, "{L}\t{T} {U}\t\t{err}"),
+    "markdown": lambda t: "|L|T|U|err|\n|-|-|-|-|\n" + rows_as(t, "| {L} | {T} | {U} | {err} |"),
+    "plus or minus": lambda t: rows_as(t, "{L}x{L} {T} {U} ± {err}"),
+    "error in brackets": lambda t: rows_as(
+        t.assign(err=(t["err"] * 1e6).round().astype(int)), "{L} {T} {U:.6f}({err})"
+    ),
+    "control first": lambda t: csv(t[["T", "L", "U", "err"]], header=False),
+    "shuffled": lambda t: csv(t.sample(frac=1, random_state=0), header=False),
+    "text over two lines": lambda t: csv(t.assign(remark="first\nsecond")),
+    "error rates": lambda t: csv(
+        t.set_axis(["d", "p_err", "logical_error_rate", "logical_error_rate_err"], axis=1)
+    ),
     "wide, bare": lambda t: wide(t, "{}", "err_{}"),
 }
 
@@ -70,6 +173,12 @@ LAYOUTS = {
 def test_layouts_agree(layout, truth, tmp_path):
     (tmp_path / "table.csv").write_bytes(LAYOUTS[layout](truth).encode())
     assert_reads(tmp_path / "table.csv", truth)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_formats_agree(name, truth, tmp_path):
+    FILES[name](truth, tmp_path / name)
+    assert_reads(tmp_path / name, truth)
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -83,6 +192,8 @@ def test_one_file_per_size(header, truth, tmp_path):
 
 def test_wide_without_errors(truth, tmp_path):
     truth.pivot(index="T", columns="L", values="U").to_csv(tmp_path / "wide.csv")
+    assert_reads(tmp_path / "wide.csv", truth.assign(err=np.nan))
+    truth.pivot(index="L", columns="T", values="U").to_csv(tmp_path / "wide.csv")
     assert_reads(tmp_path / "wide.csv", truth.assign(err=np.nan))
 
 

@@ -20,7 +20,8 @@ class Spreadsheet(Reader):
             with zipfile.ZipFile(path) as archive:
                 workspace.need_memory(4 * sum(member.file_size for member in archive.infolist()))
         book = workspace.closing.enter_context(CalamineWorkbook.from_path(path))
-        return {name: Sheet(_rows(book.get_sheet_by_name(name))) for name in book.sheet_names}
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        return {sheet.name: Sheet(_rows(sheet)) for sheet in sheets}
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

@@ -36,7 +36,10 @@ class Text(Reader):
         ).best()
         file.seek(0)
         text = io.TextIOWrapper(file, found.encoding if found else "utf-8", errors="replace")
-        return Sheet(_rows(_lines(workspace.closing.enter_context(text))))
+        if "\0\0" in workspace.closing.enter_context(text).read(256):
+            raise InputError("it is not text; name its format with --reader")
+        text.seek(0)
+        return Sheet(_rows(_lines(text)))
 
 
 def _lines(file: IO[str]) -> Iterator[tuple[int, str, bool]]:
@@ -46,9 +49,7 @@ def _lines(file: IO[str]) -> Iterator[tuple[int, str, bool]]:
             return
         if len(line) > LONGEST_LINE:
             raise InputError(f"line {number} is longer than the limit, {LONGEST_LINE:,} characters")
-        if number == 1 and "\0" in line.rstrip("\0\n"):
-            raise InputError("it is not text; name its format with --reader")
-        line = line.strip("\ufeff\n\x1a")
+        line = line.strip("\ufeff\n\x1a").replace("\0", "")
         if _COMMENT.match(line):
             yield number, line.strip(' \t"'), False
         else:

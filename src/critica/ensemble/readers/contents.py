@@ -27,6 +27,7 @@ Readers: TypeAlias = Reader | list[Reader]
 DEEPEST = 32
 _MOST_REPEATS = 10**7
 _SCALARS = (int, float, str, bytes, np.generic, type(None))
+_GROUP = re.compile(rf"^(?:{'|'.join(names.INNER_GROUPS)}) ", re.I)
 _TOO_DEEP = f"it is nested deeper than the limit, {DEEPEST} levels"
 
 
@@ -160,7 +161,10 @@ class _Walk:
             )
             return
         if kinds == {dict} and all(map(_is_flat, items)):
-            yield from self._frame(pd.json_normalize(list(items), sep=" "), key)
+            records = pd.json_normalize(list(items), sep=" ")
+            inner = [_GROUP.sub("", str(name)) for name in records]
+            is_distinct = len({*inner}) == len(inner)
+            yield from self._frame(records.set_axis(inner, axis=1) if is_distinct else records, key)
             return
         parts = [list(self.arrays(item, (*key, f"[{i}]"))) for i, item in enumerate(items)]
         arrays = [p[0] for p in parts if len(p) == 1 and len(p[0].key) == len(key) + 1]

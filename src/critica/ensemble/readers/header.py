@@ -103,11 +103,12 @@ def _header(rows: list[Row], width: int, used: list[int]) -> list[str] | None:
     """The line with the most known names. Its neighbours fill the gaps of a tiered header."""
     tiers = []
     for row in rows:
-        cells = _names(row, width, used)
-        if cells and "=" not in cells and sum(map(bool, cells)) >= min(2, width):
-            known = sum(map(names.is_known, cells)) + names.number_sites(cells)
-            if known or (row.cells and not names.labels_in(row.text)) or row is rows[-1]:
-                tiers += [(known, cells)] * bool(known or row.cells)
+        cells = _names(row, width, used) or []
+        is_label = "=" in cells or (any(map(is_number, cells)) and names.is_caption(row.text))
+        if sum(map(bool, cells)) >= min(2, width) and not is_label:
+            known = len({*filter(names.is_known, cells)}) + names.number_sites(cells)
+            if known or (row.cells and (row is rows[-1] or not names.labels_in(row.text))):
+                tiers.append((known, cells))
     if not tiers:
         return None
     best = max(reversed(tiers), key=lambda tier: (tier[0], len(set(tier[1]))))[1]
@@ -118,4 +119,7 @@ def _header(rows: list[Row], width: int, used: list[int]) -> list[str] | None:
             name if cells is best or (name and counts[name] == 1) else f"{other} {name}".strip()
             for name, other in zip(header, cells, strict=True)
         ]
+    # Below a tiered header, pandas gives the name of the rows a line of its own.
+    if len(tiers) > 1 and rows[-1].cells and not any(rows[-1].cells[1:]):
+        header[0] = rows[-1].cells[0]
     return header

@@ -36,7 +36,11 @@ _CONTROL_OF = {alias: name for name, aliases in _CONTROLS.items() for alias in a
 _NEVER_NEGATIVE = ("temperature", "beta", "p", "probability", "density")
 _LENGTHS = {"l", "ls", "lx", "size", "sizes", "length", "systemsize", "latticesize", "linearsize"}
 _COUNTS = {"n", "sites", "nsites", "nspins", "qubits", "nqubits"}
-GROUPS_OF_SETTINGS = ("params", "parameters", "meta", "metadata", "settings", "attrs", "info")
+INNER_GROUPS = (
+    *("params", "parameters", "meta", "metadata", "settings", "attrs", "info"),
+    *("observables", "measurements", "results"),
+)
+"""Groups whose contents belong to the group around them."""
 _DISTANCES = {"d", "distance", "codedistance"}
 _BOOKKEEPING = re.compile(
     r"(?:n|no|num|numberof|total|mc|cpu|wall|rng|random)?(?:sample|sweep|step|run|seed|index|idx|"
@@ -48,8 +52,11 @@ _OBSERVABLES = {
     "energy": r"e|es|en|ene|energy|energies",
     "magnetisation": r"m|ms|mags?|magneti[sz]ations?",
 }
-_ERROR = r"(?:std|stat|standard)?[ _.]?(?:errors?|errs?)(?:[ _]?bars?)?|uncertainty|±|\+/?-"
-ERROR = re.compile(rf"{_ERROR}|(?<![a-z])(?:sem|unc)(?![a-z])", re.I)
+ERROR = re.compile(
+    r"(?:std|stat|standard)?[ _.]?(?:err(?:or)?s?(?:[ _]?bars?)?(?![a-z])|(?<![a-z])err(?:or)?)"
+    r"|uncertainty|±|\+/?-|(?<![a-z])(?:sem|unc)(?![a-z])",
+    re.I,
+)
 SPREAD = re.compile(r"std[ _]?(?:dev)?|(?<![a-z])(?:sigma|se|sd)(?![a-z])|σ", re.I)
 """What may be the error of a mean, or only the scatter of its samples."""
 _CONFIGURATIONS = {
@@ -68,6 +75,11 @@ _SETTING = re.compile(
 def plain(name: str) -> str:
     """A name without its case, punctuation and bracketed unit."""
     return re.sub(r"\s*\[.*\]$|\s+\(.*\)$|/(?:J|k_?B?)$|[\W_]", "", name.strip()).lower()
+
+
+def quantity(name: str) -> str:
+    """``U``, ``U_mean`` and ``avg U`` are one quantity."""
+    return re.sub(r"^(?:mean|avg|average|value)|(?:mean|avg|average|value)$", "", plain(name))
 
 
 def control_named(name: str) -> str | None:
@@ -182,8 +194,8 @@ def settings_in(text: str) -> dict[str, float]:
 
 def is_caption(text: str) -> bool:
     """Whether a line among rows of numbers only labels those below it, as ``L = 16`` does."""
-    pairs = rf"(?>[\s\"]*[^\W\d][\w ]*[=:]\s*{NUMBER}(?:\s*[x×]\s*\d+)*[\s,;|\"]*)+"
-    return len(text) < 200 and bool(re.fullmatch(pairs, text))
+    numbers = re.findall(rf"(?<![^\W_]){NUMBER}(?:\s*[x×]\s*\d+)*", text[:500])
+    return 0 < len(labels_in(text[:500]) | settings_in(text[:500])) >= len(numbers)
 
 
 def holds_configurations(name: str) -> bool:

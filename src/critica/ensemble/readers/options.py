@@ -92,7 +92,7 @@ def column_called(word: str, columns: Sequence[str], width: int) -> int | None:
         return list(columns).index(word)
     if re.fullmatch(r"-?\d+", word):
         return int(word) % width if -width <= int(word) < width else None
-    for meaning in (names.plain, names.control_named, names.size_named):
+    for meaning in (names.plain, names.quantity, names.control_named, names.size_named):
         alike = [i for i, name in enumerate(columns) if meaning(name) == meaning(word)]
         if alike and meaning(word):
             return alike[0]

@@ -15,7 +15,6 @@ from critica.ensemble.readers.paths import natural
 from critica.errors import InputError
 
 Key = tuple[str, ...]
-_INNER_GROUPS = (*names.GROUPS_OF_SETTINGS, "observables", "measurements")
 
 
 @dataclass
@@ -95,7 +94,7 @@ def label(
             if depth:
                 part = array.key[depth - 1]
                 found.add(names.settings_in(part) | names.labels_in(part), options)
-            for inner in (*((name,) for name in _INNER_GROUPS), ()):
+            for inner in (*((name,) for name in names.INNER_GROUPS), ()):
                 for beside in groups.get((*array.key[:depth], *inner), ()):
                     _attach(found, beside, members[array.key[:-1]], options)
         for beside in groups.get(_place(array), ()) if _place(array) != array.key[:-1] else ():

@@ -44,7 +44,7 @@ def as_tables(arrays: list[NamedArray], notes: dict[str, None]) -> Iterator[Tabl
 
 def _place(array: NamedArray) -> tuple[Key, str]:
     """``results/L8/U`` and ``results/U_L8`` are both the array U at the place ``results/L8``."""
-    key = [part for part in array.key if part.lower() not in names.GROUPS_OF_SETTINGS]
+    key = [part for part in array.key if part.lower() not in names.INNER_GROUPS]
     for depth, part in reversed(list(enumerate(key))):
         name, *label = _LABEL.split(part, maxsplit=1)
         if label and (names.labels_in(label[0]) or label[0].isdigit()):

@@ -15,7 +15,7 @@ from critica.contracts import Floats
 from critica.ensemble.readers import names
 from critica.ensemble.readers.options import column_called, listed, matching, option
 from critica.ensemble.readers.paths import File, pattern_of
-from critica.ensemble.readers.sheets import Table
+from critica.ensemble.readers.sheets import Table, taking
 from critica.errors import InputError
 
 FILE, BLOCK, _PLACE = "file", "block", "\0place"
@@ -109,6 +109,7 @@ def frames_of(tables: list[tuple[File | None, Table]]) -> Iterator[Frame]:
     root = os.path.commonpath(folders) if folders else ""
     groups = defaultdict(list)
     for file, table in tables:
+        table = _without_numbering(table)
         groups[tuple(_own(table)), bool(table.header)].append((file, table))
     for (own, has_header), group in groups.items():
         parts = [_data(file, table, list(own)) for file, table in group]
@@ -126,6 +127,15 @@ def frames_of(tables: list[tuple[File | None, Table]]) -> Iterator[Frame]:
         frame = Frame(data, list(own), has_header, sources[0], group[0][1].doubt)
         pattern = pattern_of([file.path for file, _ in group if file])
         yield replace(frame, pattern=pattern) if pattern else frame
+
+
+def _without_numbering(table: Table) -> Table:
+    """pandas numbers the rows and columns that have no names."""
+    header = table.header or []
+    skipped = header[:1] == [""]
+    if table.words or header[skipped:] != list(map(str, range(table.shape[1] - skipped))):
+        return table
+    return replace(taking(table, range(skipped, table.shape[1])), header=None)
 
 
 def _own(table: Table) -> list[str]:
@@ -154,8 +164,7 @@ def _data(file: File | None, table: Table, own: list[str]) -> pd.DataFrame:
         columns[f"{own[index]} error"] = errors.reindex(range(table.shape[0])).to_numpy()
     meant = {names.size_named(name) or names.control_named(name) or name for name in own}
     columns |= {name: v for name, v in _labels(file, table).items() if name not in meant}
-    if table.blocks is not None and table.blocks[-1]:
-        columns[BLOCK] = table.blocks.astype(float)
+    columns[BLOCK] = np.float32(0) if table.blocks is None else table.blocks.astype(np.float32)
     lines = range(table.shape[0]) if table.lines is None else table.lines
     data = pd.DataFrame(columns, lines, copy=False)
     return data.astype({own[index]: object for index in table.words})

@@ -47,12 +47,12 @@ class Points:
     def said(self) -> dict[str, str]:
         """Each part's column, as a user would point to it."""
         frame = self.frame
-        elsewhere = {"value": self.name, "error": "the value's own cell"}
-        elsewhere["size"] = "the header" if frame.is_wide else "names or comments"
+        origin = "the header" if frame.is_wide else "names or comments"
+        elsewhere = {"size": origin, "value": self.name, "error": "the value's own cell"}
 
         def word(part: str, name: str) -> str:
             if name not in frame.own:
-                return elsewhere.get(part, f"{name} in names or comments")
+                return elsewhere.get(part, f"{name} in {origin}")
             return name if frame.has_header and name else f"column {frame.own.index(name)}"
 
         said = {part: word(part, self.columns[part]) for part in PARTS if part in self.columns}
@@ -60,8 +60,7 @@ class Points:
 
 
 def points_of(frame: Frame, columns: dict[str, list[str]], notes: dict[str, None]) -> Points:
-    if "size" not in columns and not any(map(names.size_named, frame.own)):
-        frame = lengthened(frame) or frame
+    frame = frame if "size" in columns else lengthened(frame)
     counts, rate = counts_in(frame), None
     if counts:
         frame, rate = with_rate(frame, *counts)

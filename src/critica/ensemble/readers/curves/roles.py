@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -58,17 +59,28 @@ def _counts(frame: Frame, name: str, sizes: Floats) -> bool:
 
 def _by_name(frame: Frame, roles: Roles, sizes: Floats, free: list[str], has_control: bool) -> None:
     parts, is_control_asked = roles.columns, "control" in roles.columns
-    free = [name for name in free if name == "" or not names.is_bookkeeping(name)]
-    candidates = [name for name in free if not is_error(name) and not _is_critical(name, free)]
+    # An error bar follows its value, so a leading p_err is an error rate.
+    candidates = [name for name in free if not is_error(name) or name == free[0]]
+    candidates = [name for name in candidates if not _is_critical(name, free)]
+    candidates = [name for name in candidates if not (name and names.is_bookkeeping(name))]
     if has_control and candidates and not is_control_asked:
         parts["control"] = _control(frame, sizes, candidates)
     columns = [name for name in free if name in frame.own or is_error(name)]
     columns = [n for n in frame.names if n in columns or n == parts.get("value")]
     taken = [parts[part] for part in ("size", "control") if part in parts]
-    paired = errors_of([name for name in columns if name not in taken], taken)
+    control = frame.numbers(parts["control"]) if "control" in parts else None
+
+    @cache
+    def is_measured(name: str) -> bool:
+        values = frame.numbers(name)
+        is_set = patterns.follows_size(sizes, values) and control is not None
+        is_set = is_set or patterns.count(values) < 2 or patterns.is_setting(sizes, control, values)
+        return name == parts.get("value") or not (is_set or names.is_bookkeeping(name))
+
+    paired = errors_of([name for name in columns if name not in taken], taken, is_measured)
     if "value" not in parts:
-        control = frame.numbers(parts["control"]) if "control" in parts else None
-        parts["value"] = _value(frame, paired, sizes, control)
+        measured = [name for name in paired if paired[name] or is_measured(name)]
+        parts["value"] = _value(frame, {n: paired[n] for n in measured or paired}, control is None)
     if _is_critical(parts["value"], taken) and not is_control_asked:
         parts.pop("control", None)
     errors = [] if "error" in parts else paired.get(parts["value"], [])
@@ -84,6 +96,14 @@ def _by_position(
 ) -> None:
     """The control, then the value, then its error."""
     parts, left = roles.columns, [name for name in free if name in frame.own]
+    for label in (name for name in free if name not in left and names.control_named(name)):
+        values = frame.numbers(label)
+        if has_control and not patterns.follows_size(sizes, values):
+            # Names or comments give the control, unless they only tell whole curves apart.
+            same = [name for name in left if np.allclose(frame.numbers(name), values, 1e-3)]
+            if same or not patterns.is_on_grid(sizes, frame.numbers((left or [label])[0])):
+                parts.setdefault("control", (same or [label])[0])
+    left = [name for name in left if name != parts.get("control")]
     needed = [part for part in ("control", "value")[not has_control :] if part not in parts]
     if needed and not 0 <= len(left) - len(needed) <= ("error" not in parts):
         raise frame.unclear(f"cannot tell what its {len(frame.own)} columns are", parts["size"])
@@ -144,24 +164,15 @@ def _is_critical(name: str, others: list[str]) -> bool:
     return bool(names.control_named(match[1])) and match[1] not in map(names.plain, others)
 
 
-def _value(frame: Frame, errors: dict[str, list[str]], sizes: Floats, control: Any) -> str:
-    """The only quantity, or the one that is left after each test that some pass."""
+def _value(frame: Frame, errors: dict[str, list[str]], is_shift: bool) -> str:
+    """The only measured quantity, or the one that is left after each test that some pass."""
 
-    def varies(name: str) -> bool:
-        values = frame.numbers(name)
-        if control is None:
-            return patterns.count(values) > 1
-        return not patterns.follows_size(sizes, values)
-
-    def is_measured(name: str) -> bool:
+    def is_quantity(name: str) -> bool:
         is_set = names.control_named(name) in ("temperature", "beta", "coupling", "h")
-        is_set = (is_set and control is not None) or bool(names.size_named(name))
-        return bool(errors[name]) or not (
-            is_set or patterns.is_setting(sizes, control, frame.numbers(name))
-        )
+        return bool(errors[name]) or not ((is_set and not is_shift) or names.size_named(name))
 
-    tests: list[Callable[[str], Any]] = [varies, is_measured]
-    if control is None:
+    tests: list[Callable[[str], Any]] = [is_quantity]
+    if is_shift:
         tests += [lambda name: _is_critical(name, []), names.control_named]
     tests += [lambda name: "binder" in name.lower(), lambda name: errors[name] and errors[left[0]]]
     left = list(errors)
@@ -172,6 +183,6 @@ def _value(frame: Frame, errors: dict[str, list[str]], sizes: Floats, control: A
     if len(left) > 1:
         raise InputError(
             f"{frame.source}: choose a column with --observable; it has:"
-            f" {listed(filter(varies, errors), 30)} (as in {frame.option(value=left[0])})"
+            f" {listed(errors, 30)} (as in {frame.option(value=left[0])})"
         )
     return left[0]

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -28,39 +29,37 @@ def is_error(name: str) -> bool:
 def _subject(name: str) -> str:
     """What is left of a name without its last word for an error or a mean."""
     last = [*(names.ERROR if is_error(name) else names.SPREAD).finditer(name)]
-    return _key(name[: last[-1].start()] + name[last[-1].end() :] if last else name)
+    return names.quantity(name[: last[-1].start()] + name[last[-1].end() :] if last else name)
 
 
-def _key(name: str) -> str:
-    return re.sub(r"^(?:mean|avg|average|value)|(?:mean|avg|average|value)$", "", names.plain(name))
-
-
-def errors_of(columns: list[str], taken: list[str]) -> dict[str, list[str]]:
+def errors_of(
+    columns: list[str], taken: list[str], is_measured: Callable[[str], bool]
+) -> dict[str, list[str]]:
     """Each column of values, with its likeliest errors: one, none, or several alike.
 
-    An error belongs to the column that it names, or else to the values before it. The error of
-    a mean goes before the standard deviation. ``taken`` columns have another part.
+    An error belongs to the column that it names, or else to the measured values before it. The
+    error of a mean goes before a standard deviation. ``taken`` columns have another part.
     """
-    keys = {_key(name): name for name in reversed([*columns, *taken]) if not is_error(name)}
+    owners = {names.quantity(name): name for name in [*columns, *taken][::-1] if not is_error(name)}
     values: list[str] = []
-    found: dict[str | None, list[tuple[int, str]]] = defaultdict(list)
+    errors = []
     for name in columns:
-        bare = _PREFIX.sub("", name)
-        spread = names.SPREAD.search(name)
-        subject = _subject(name) if is_error(name) or spread else _key(bare)
-        owner = keys.get(subject) if subject and keys.get(subject) != name else None
+        is_spread, bare = bool(names.SPREAD.search(name)), _PREFIX.sub("", name)
+        subject = _subject(name) if is_error(name) or is_spread else names.quantity(bare)
+        owner = owners.get(subject) if subject and owners.get(subject) != name else None
         # A bare d or e is an error only after a value; E is usually the energy.
-        is_weak = bool(values) and (spread or name in ("d", "e", "Δ", "δ"))
-        if is_error(name) or is_weak or (owner and (spread or (bare != name and values))):
-            rank = 2 * (not is_error(name) and "std" in name.lower()) + (not is_error(name))
-            found[owner or (values[-1] if values else None)].append((2 * rank + (not owner), name))
+        follows = values and (is_spread or name in ("d", "e", "Δ", "δ") or (owner and bare != name))
+        if is_error(name) or follows or (owner and is_spread):
+            rank = not is_error(name), not is_error(name) and "std" in name.lower(), not owner
+            errors.append((rank, name, owner, len(values)))
         else:
             values.append(name)
-    paired = {}
-    for name in values:
-        options = found[name] or found[None] * (name == values[0])
-        paired[name] = [error for rank, error in options if rank == min(options)[0]]
-    return paired
+    measured = list(filter(is_measured, values)) or values
+    found = defaultdict(list)
+    for rank, name, owner, place in errors:
+        before = [value for value in measured if value in values[:place]] or measured[:1] or [""]
+        found[owner or before[-1]].append((rank, name))
+    return {v: [name for rank, name in found[v] if rank == min(found[v])[0]] for v in values}
 
 
 def counts_in(frame: Frame) -> tuple[str, str] | None:

@@ -18,7 +18,8 @@ from critica.ensemble.readers.curves.patterns import (
 from critica.ensemble.readers.options import listed, normal, option, spelled
 from critica.errors import InputError
 
-_DISAGREEMENT = 4  # error bars
+# In error bars: what independent runs hardly reach, and what no underestimate explains.
+_DISAGREEMENT, _CONTRADICTION = 4, 10
 
 
 def review_settings(
@@ -53,10 +54,17 @@ def review_settings(
     notes = [f"{kind}: {listed(held, 12)}." for kind, held in said.items()]
     if not (repeats := len(rows) - count(*point)):
         return notes
-    if (unexplained := len(rows) - count(*point, *runs)) and _disagree(rows, point):
-        for name in (name for name in (FILE, BLOCK) if name in spare and name not in ignored):
+    gaps, unexplained = _gaps(rows, point), len(rows) - count(*point, *runs)
+    if unexplained and gaps.fillna(np.inf).quantile(0.75, "higher") > _DISAGREEMENT:
+        for name in (name for name in (FILE, BLOCK) if name not in ignored):
             if 2 * (len(rows) - count(*point, *runs, _comparable(spare[name]))) < unexplained:
                 raise _question(source, name, spare[name])
+        if gaps.median() > _CONTRADICTION and not ignored & {FILE, BLOCK}:
+            raise InputError(
+                f"{source}: rows at one size and control value differ by about {gaps.median():.0f}"
+                " error bars; add a column that tells their systems apart, or give"
+                f" {option('--columns', ignore=BLOCK)} if they are all one"
+            )
     return [*notes, f"Rows that repeat a point ({repeats}) count as independent runs."]
 
 
@@ -68,12 +76,11 @@ def _comparable(column: "pd.Series[float]") -> Array:
     return np.asarray(pd.factorize(np.array(list(map(normal, words)), object))[0][codes])
 
 
-def _disagree(rows: pd.DataFrame, point: list[Array]) -> bool:
-    """Whether the repeats of points differ by more than their errors allow, or have no errors."""
+def _gaps(rows: pd.DataFrame, point: list[Array]) -> "pd.Series[float]":
+    """The scatter of each point's repeats, in their error bars; NaN if they have none."""
     groups = rows.groupby(point)
-    scatter = groups["value"].std()
-    gaps = (scatter / groups["error"].mean())[scatter > 0].fillna(np.inf)
-    return len(gaps) > 0 and bool(gaps.quantile(0.75, "higher") > _DISAGREEMENT)
+    scatter, error = groups["value"].std(), groups["error"].mean()
+    return (scatter / error[error > 0])[scatter > 0]
 
 
 def _question(source: str, name: str, column: "pd.Series[float]") -> InputError:

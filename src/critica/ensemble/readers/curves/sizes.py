@@ -39,10 +39,10 @@ def size_column(frame: Frame, free: list[str]) -> str:
     if named:
         return min(named, key=rank)
     likely = [name for name in whole if 1 < count(values[name]) <= len(frame.data) / 2]
-    advice = f"name it, as in {frame.option(size=(likely or ['NAME'])[0])}"
+    advice = [f"name it, as in {frame.option(size=name)}" for name in likely[:1]]
     raise InputError(
-        f"{frame.source}: no size among the columns {listed(frame.own)}; {advice}, or"
-        f" {frame.by_pattern}"
+        f"{frame.source}: no size among the columns {listed(frame.own)};"
+        f" {', or '.join([*advice, frame.by_pattern])}"
     )
 
 

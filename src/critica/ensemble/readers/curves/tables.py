@@ -69,6 +69,9 @@ def _tables(
             notes[f"Left out {file.path.name}, which is no table."] = None
             continue
         with opened(file.path if file else source, readers, notes) as arrays:
+            if file and file.in_folder and all(array.lattice for array in arrays):
+                notes[f"Left out {file.path.name}, which is a picture."] = None
+                continue
             found = [in_memory(table) for table in as_tables(arrays, notes)]
         # Beside tables of data, a sheet of notes may hold a number or two.
         is_large = [min(table.shape[0], table.shape[1] - len(table.words)) > 1 for table in found]
