@@ -3,6 +3,7 @@
 Run ``python docs/generate_reference.py`` after changing a command, a verb or a contract.
 """
 
+import dataclasses
 import inspect
 import re
 from pathlib import Path
@@ -80,7 +81,10 @@ def plugin_contracts():
         ):
             yield f"### critica.{name}"
             yield prose(kind)
-            if fields := getattr(kind, "__dataclass_fields__", None):
+            fields = getattr(kind, "_fields", ())
+            if dataclasses.is_dataclass(kind):
+                fields = [field.name for field in dataclasses.fields(kind)]
+            if fields:
                 yield "Fields: " + ", ".join(f"`{field}`" for field in fields) + "."
             methods = [
                 (

@@ -25,12 +25,11 @@ class HDF5(Reader):
         return dict(self._entries(file, (), set()))
 
     def _entries(self, node: Any, key: tuple[str, ...], seen: set[Any]) -> Iterator[Any]:
-        """Each object once, however many links lead to it."""
+        """Each group or list once, however many links lead to it."""
         import h5py
 
         if node is None or node.id in seen or node.attrs.get("MATLAB_class") == b"char":
             return
-        seen.add(node.id)
         for name, value in node.attrs.items():
             if not name.startswith(("MATLAB_", "julia_", "DIMENSION_", "REFERENCE_")):
                 yield (*key, name), value
@@ -44,6 +43,7 @@ class HDF5(Reader):
             else:
                 yield key, self._array(node) if node.dtype.kind in "biuf" else node
         for name, child in children:
+            seen.add(node.id)
             yield from self._entries(child, (*key, name), seen)
 
     def _array(self, dataset: Any) -> NamedArray:

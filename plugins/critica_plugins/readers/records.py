@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from critica import Reader, Workspace
+from critica import InputError, Reader, Workspace
 
 _NEXT_VALUE = re.compile(r"\S")
 
@@ -24,7 +24,13 @@ class JSON(Reader):
         text, decoder = content.decode(json.detect_encoding(content)), json.JSONDecoder()
         values, end = [], 0
         while start := _NEXT_VALUE.search(text, end):
-            value, end = decoder.raw_decode(text, start.start())
+            try:
+                value, end = decoder.raw_decode(text, start.start())
+            except json.JSONDecodeError as fault:
+                raise InputError(
+                    f"line {fault.lineno}, column {fault.colno}: {text[fault.pos :][:12]!r} is not"
+                    " JSON, which allows no comments and no comma after a last item"
+                ) from None
             values.append(value)
         return _as_columns(values[0]) if len(values) == 1 else values
 

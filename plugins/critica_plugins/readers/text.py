@@ -16,7 +16,7 @@ LONGEST_LINE = 2**26
 _HEAD_BYTES, _HEAD_ROWS = 2**16, 60
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # A spreadsheet's #DIV/0! is a bad cell, not a comment.
-_COMMENT = re.compile(r"""[ \t"]*(?:#(?!DIV/0!|N/A|REF!|NUM!|VALUE!)|[%!@]|//|```)""")
+_COMMENT = re.compile(r"""[ \t"]*(?:#(?!DIV/0!|N/A|REF!|NUM!|VALUE!)|[%!@&]|//|```)""")
 _QUOTED_OR_DECIMAL_COMMA = re.compile(r'"(?:[^"]|"")*"|(?<= )[-+]?\d+,\d+(?![\d,.])(?= |$|[EeDd(])')
 _BLANKS_BETWEEN_NUMBERS = re.compile(r"(?<=[\d.]) +(?=[-+]?\.?\d)")
 
@@ -65,11 +65,14 @@ def _rows(lines: Iterator[tuple[int, str, bool]]) -> Iterator[Row]:
         if len(sample) == _HEAD_ROWS or size > 2**22:
             break
     # Titles and headers come first, and need not be written as the rows are.
-    sample = [line for line in sample[len(sample) // 2 :] if re.search(r"\d", line)]
+    sample = sample[len(sample) // 2 :]
+    sample = [line for line in sample if re.search(r"\d", line)] or sample
     lines = chain(head, lines)
-    if sample and all(re.fullmatch(r"\s*[0-9]{8,}\s*", line) for line in sample):
+    numeric = [line.strip() for line in sample if not line.strip()[0].isalpha()]
+    if numeric and all(re.fullmatch(r"[0-9]{8,}", line) for line in numeric):
         for number, text, is_data in lines:  # A digit to a site.
-            yield Row(number, text.strip() * (is_data and text.strip().isdigit()), text)
+            sites = text.strip() if text.strip()[:1].isdigit() else [text]
+            yield Row(number, sites if is_data else (), text)
         return
     delimiter, number, text = _delimiter(sample), 0, ""
 
@@ -109,13 +112,13 @@ class Sinter(Text):
     suffixes = (".csv",)
 
     def recognises(self, head: bytes) -> bool:
-        return b"json_metadata" in head.lower() and b"shots" in head.lower()
+        return b"shots" in head.lower() and bool(re.search(rb"json[_ ]metadata", head.lower()))
 
     def read(self, path: Path, workspace: Workspace) -> Any:
         header: list[str] = []
         records = []
         for number, cells, _ in super().read(path, workspace).rows:
-            names = [cell.strip().lower() for cell in cells]
+            names = [cell.strip().lower().replace(" ", "_") for cell in cells]
             if "json_metadata" in names:
                 header = names
             elif header and "".join(names).strip("-"):

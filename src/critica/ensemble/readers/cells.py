@@ -11,6 +11,7 @@ from critica.contracts import Array, Floats
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "null", "none", "missing", "-", "--", "–", "—")
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_MISSING, math.nan)
+_AS_PYTHON = str.maketrans("−－．d", "--.e")
 _DIGITS = r"[-+]?(?:\d+(?:\.\d+|\.)?|\.\d+)"
 _BRACKETED = re.compile(rf"({_DIGITS})\s*\((\d+(?:\.\d+)?)\)(e[-+]?\d+)?")
 _PLUS_MINUS = re.compile(rf"({_DIGITS}(?:e[-+]?\d+)?)\s*(?:±|\+/?-)\s*({_DIGITS}(?:e[-+]?\d+)?)")
@@ -41,7 +42,7 @@ def number_in(cell: str) -> float | complex | None:
         text = cell.strip().lower()
     if text in _WORDS:
         return _WORDS[text]
-    text = re.sub(r",(?=\d)", ".", text).replace("−", "-").replace("d", "e")
+    text = re.sub(r",(?=\d)", ".", text).translate(_AS_PYTHON)
     if match := _BRACKETED.fullmatch(text):
         digits, error, power = match.groups("")
         places = 0 if "." in error else len(digits.partition(".")[2])

@@ -127,7 +127,7 @@ class _Walk:
             yield from self._sequence(self._counted(item), key)
         elif isinstance(item, (*_SCALARS, pd.Series)):
             yield from () if item is None else self.arrays(np.asarray(item), key)
-        elif hasattr(item, "shape") and hasattr(item, "dtype"):
+        elif getattr(item, "shape", None) is not None and hasattr(item, "dtype"):
             if item.dtype.names:
                 columns = {name: item[...][name] for name in item.dtype.names}
                 yield from self.arrays(columns, key)

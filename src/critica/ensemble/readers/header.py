@@ -93,7 +93,8 @@ def _names(row: Row, width: int, used: list[int]) -> list[str] | None:
         if len(cells) >= width and not any(cells[width:]):
             return cells[:width]
         if len(cells) == len(used):
-            return [cells[used.index(column)] if column in used else "" for column in range(width)]
+            placed = dict(zip(used, cells, strict=True))
+            return [placed.get(column, "") for column in range(width)]
         if row.cells and len(cells) == width - 1 and row.text.startswith('"'):
             return ["", *cells]  # R gives the column of row names no name.
     return None
@@ -106,7 +107,7 @@ def _header(rows: list[Row], width: int, used: list[int]) -> list[str] | None:
         cells = _names(row, width, used) or []
         is_label = "=" in cells or (any(map(is_number, cells)) and names.is_caption(row.text))
         if sum(map(bool, cells)) >= min(2, width) and not is_label:
-            known = len({*filter(names.is_known, cells)}) + names.number_sites(cells)
+            known = len({*filter(names.is_known, cells[:_GLANCE])}) + names.number_sites(cells)
             if known or (row.cells and (row is rows[-1] or not names.labels_in(row.text))):
                 tiers.append((known, cells))
     if not tiers:

@@ -37,7 +37,11 @@ class Options:
 
     def part_of(self, *words: str) -> str | None:
         """What ``--columns`` says of the thing that goes by these names."""
-        return next((part for part, own in self.columns.items() if {*own} & {*words}), None)
+        meant = {names.control_named(word) or word for word in words}
+        for part, own in self.columns.items():
+            if meant & {names.control_named(word) or word for word in own}:
+                return part
+        return None
 
     def positions(self) -> list[str]:
         return [w for own in self.columns.values() for w in own if re.fullmatch(r"-?\d+", w)]

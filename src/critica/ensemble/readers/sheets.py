@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from critica.ensemble.readers import names
 from critica.ensemble.readers.cells import is_number, read_cells
 from critica.ensemble.readers.header import Head, read_head
 from critica.errors import InputError
+
+A = TypeVar("A", bound=NamedArray)
 
 MOST_LINES_WITHOUT_DATA = 100_000
 _HEAD_ROWS, _HEAD_CELLS = 200, 2**20
@@ -52,7 +54,7 @@ class Table(NamedArray):
         return f"row {row} (from 0)" if self.lines is None else f"line {self.lines[row]}"
 
 
-def taking(table: NamedArray, columns: Any, axis: int = 1) -> Any:
+def taking(table: A, columns: Any, axis: int = 1) -> A:
     """A table with only some of its columns or, along axis 0, some of its rows."""
     keep = np.asarray(columns)
 
@@ -153,7 +155,7 @@ class _Body:
         self.errors: dict[int, list[Any]] = defaultdict(list)
         for row in preamble:
             # The names in a wide table's header, such as L=8, label no row.
-            if not (head.header and sum(name in row.text for name in head.header if name) > 1):
+            if not (head.header and sum(name in row.text for name in head.header[:9] if name) > 1):
                 self._label(row)
 
     def numbers(self, rows: Iterator[Row]) -> Iterator[bytes]:
@@ -174,14 +176,18 @@ class _Body:
     def _is_data(self, row: Row) -> bool:
         if len(row.cells) == self._head.width and is_number(row.cells[0]):
             return True
-        if not row.cells or _bare(row) in self._headers:
+        if not row.cells or self._repeats_header(row):
             return False
         return is_number(row.cells[0]) or not names.is_caption(row.text or " ".join(row.cells))
+
+    def _repeats_header(self, row: Row) -> bool:
+        own = _bare(row)
+        return bool(own) and any(own == header[: max(2, len(own))] for header in self._headers)
 
     def _label(self, row: Row) -> None:
         if len(self.lines) > self.starts[-1]:
             self.starts.append(len(self.lines))
-        if _bare(row) not in self._headers or not self.lines or names.is_caption(row.text):
+        if not self._repeats_header(row) or not self.lines or names.is_caption(row.text):
             text = row.text or " ".join(row.cells)
             for name, value in (names.settings_in(text) | names.labels_in(text)).items():
                 self.labels[name][len(self.starts) - 1] = value
@@ -223,4 +229,4 @@ class _Body:
 
 
 def _bare(row: Row) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, row.cells)))
+    return tuple(cell.strip().lower() for cell in row.cells if cell.strip())

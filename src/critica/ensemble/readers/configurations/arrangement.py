@@ -225,7 +225,8 @@ def _misfit(array: NamedArray, clues: Clues) -> str:
     skip = spare if clues.length and 0 < spare < clues.length**2 else "N"
     return (
         f"{subject} does not hold whole samples of {wanted}; give their --shape (such as L,L,2),"
-        f" the --control-column among them, --skip-columns {skip}{bits}"
+        f" the --control-column among them{bits}; for other columns, --skip-columns {skip} if they"
+        " come first, or --columns ignore=-1 for the last"
     )
 
 

@@ -46,6 +46,10 @@ class Gatherer:
             self.notes[f"Left out {spool.unwritten} samples that were never written."] = None
         if spool.unwanted:
             self.notes[f"Left out {spool.unwanted} samples by --where."] = None
+        for name in self._options.columns.keys() - {"control", "ignore"} - spool.extras():
+            if not (names.size_named(name) or names.control_named(name)):
+                raise InputError(f"--columns: no file has {listed(self._options.columns[name])!r}")
+        asked = asked and (names.control_named(asked) or asked)
         control = spool.control_name(self._chosen or asked, self._other_arrays)
         spool.refuse_stray_size(control)
         return control
@@ -120,8 +124,8 @@ class Gatherer:
                     found.extras.setdefault(name, found.controls.pop(name))
         samples = Samples(found, self._options)
         self._spool.add(source, samples)
-        reading = samples.arrangement
-        notes = [*found.notes, reading.note, "Read the last axis as samples." * reading.in_columns]
+        reading, last = samples.arrangement, "columns" if found.array.rank == 2 else "the last axis"
+        notes = [*found.notes, reading.note, f"Read {last} as samples." * reading.in_columns]
         if samples.misfits:
             notes.append(f"Left out {listed(samples.misfits)}: not one number for each sample.")
         self.notes |= dict.fromkeys(filter(None, notes))

@@ -61,14 +61,15 @@ class Labelled:
 
     def offer(self, name: str, values: NamedArray) -> None:
         """Numbers with no name may be the control if they stay put, or if nothing else is."""
-        flat = values.whole().ravel()
-        distinct = len(np.unique(flat))
-        stays = np.count_nonzero(np.diff(flat)) < distinct
-        is_set = 2 * distinct <= max(len(flat), 2) or len(flat) < max(self.array.shape[:1])
+        flat = values.whole().ravel().astype(float)
+        distinct, steps = len(np.unique(flat)), np.diff(flat)
         if distinct == 1 and flat[0] in self.sizes.values():
             return
         self.extras[name] = values
-        if not self.chosen and ((is_set and stays) or (not self.controls and (is_set or stays))):
+        repeats = 2 * distinct <= max(len(flat), 2)
+        is_sweep = (np.all(steps > 0) or np.all(steps < 0)) and not np.all(steps == 1)
+        stays = repeats and np.count_nonzero(steps) < distinct
+        if not self.chosen and (stays or (not self.controls and (repeats or is_sweep))):
             self.controls[name] = values
 
 

@@ -91,6 +91,9 @@ class Spool:
         )
         self._file.write(part.data)
 
+    def extras(self) -> set[str]:
+        return {name for held in self.pieces.values() for piece in held for name in piece.extras}
+
     def read(self, size: int, piece: Piece) -> Array:
         samples = np.empty((piece.count, *self.lattices[size]), piece.dtype)
         self._file.seek(piece.offset)
@@ -105,10 +108,14 @@ class Spool:
             for name, value in piece.labels.items():
                 values[name].add(value)
 
-        unnamed = [name for name in values if name not in names.CONTROLS and len(values[name]) > 1]
-        control = asked or min(
-            values, key=lambda n: (len(values[n]) < 2, names.likelihood(n)), default="control"
-        )
+        # A nameless column of 0 and 1 labels the phases.
+        unnamed = [n for n in values if n not in names.CONTROLS and len(values[n] - {0, 1}) > 0]
+        unnamed = [name for name in unnamed if len(values[name]) > 1]
+
+        def rank(name: str) -> tuple[bool, int, bool]:
+            return len(values[name]) < 2, names.likelihood(name), name not in unnamed
+
+        control = asked or min(values, key=rank, default="control")
         if not asked and control in unnamed and len(unnamed) > 1:
             choices = " or ".join(f"--control-column {name.split()[-1]}" for name in unnamed)
             raise InputError(f"{' and '.join(unnamed)} could each be the control; give {choices}")

@@ -14,7 +14,8 @@ from critica.ensemble.readers.sheets import Table, from_frame
 from critica.errors import InputError
 
 Key = tuple[str, ...]
-_MOST_COLUMNS = 64
+MOST_COLUMNS = 1000
+_MOST_NAMELESS = 63  # columns; an 8 × 8 lattice has more
 _LABEL = re.compile(rf"_(?=[^\W\d_]+[=_]?{names.NUMBER}$)|(?<=[^\W\d_])_(?=\d+$)")
 
 
@@ -23,6 +24,8 @@ def as_tables(arrays: list[NamedArray], notes: dict[str, None]) -> Iterator[Tabl
     groups: dict[Key, dict[str, NamedArray]] = defaultdict(dict)
     for array in arrays:
         if isinstance(array, Table):
+            if array.shape[1] > MOST_COLUMNS:
+                raise _no_table(array)
             yield array
         elif 0 not in array.shape:
             place, name = _place(array)
@@ -62,11 +65,8 @@ def _table(members: dict[str, NamedArray], place: Key, notes: dict[str, None]) -
     vectors = [array for array in members.values() if array.rank == 1]
     is_grid = sum(array.shape == top.shape for array in members.values()) > 1
     is_grid |= set(sides) <= {max(vector.shape) for vector in vectors}
-    if top.rank > 1 and not is_grid and (top.rank > 2 or min(sides) > _MOST_COLUMNS):
-        raise InputError(
-            f"{top.label or 'its array'} is no table, with the shape {top.shape}; if it holds"
-            " configurations, use `critica import`"
-        )
+    if top.rank > 1 and not is_grid and (top.rank > 2 or min(sides) > _MOST_NAMELESS):
+        raise _no_table(top)
     columns: dict[str, Array] = {}
     if top.rank == 2 and not is_grid:
         # A table has more rows than columns, whichever way it was saved.
@@ -103,3 +103,10 @@ def _spread(array: NamedArray, top: NamedArray, sides: list[int]) -> Array | Non
         )
         return np.broadcast_to(values, sides).ravel() if axes else None
     return np.broadcast_to(values, sides).ravel() if list(values.shape) in ([], sides) else None
+
+
+def _no_table(array: NamedArray) -> InputError:
+    return InputError(
+        f"{array.label or 'it'} has the shape {array.shape}, too large for a table of curves; if it"
+        " holds configurations, use `critica import`"
+    )

@@ -15,7 +15,7 @@ def count(*columns: Array) -> int:
 
 def is_whole(values: Floats) -> bool:
     known = values[~np.isnan(values)]
-    return len(known) > 0 and bool(np.all((known >= 1) & (known % 1 == 0)))
+    return len(known) > 0 and bool(np.all((known >= 1) & (known == np.floor(known))))
 
 
 def follows_size(sizes: Floats, values: Array) -> bool:
@@ -49,4 +49,6 @@ def is_setting(sizes: Floats, control: Floats | None, values: Array) -> bool:
         return True
     points = pd.DataFrame({"size": sizes, "control": control, "x": values}).drop_duplicates()
     lengths = points.groupby(["size", "x"], dropna=False).size()
+    if values.dtype.kind != "f" and lengths[lengths > 1].index.unique("x").size < 2:
+        lengths[:] = 1  # A word on a row or two is a remark.
     return len(points) > count(sizes, control) or bool(lengths.median() > 1)
