@@ -35,6 +35,7 @@ CASES = {
     "ragged": ({"T1.0.txt": GOOD + "1 1\n" + GOOD}, "T1.0.txt, line 31: 2 columns"),
     "ragged first row": ({"T1.0.txt": "1 1\n" + GOOD}, "line 1: 2 columns"),
     "word": ({"T1.0.txt": GOOD + "1 x" + " 1" * 23 + "\n"}, "line 31, column 2: 'x'"),
+    "word among digits": ({"T1.0.txt": "011010010\n" * 9 + "01101001x\n"}, "line 10, column 1"),
     "stray value": (
         {"T1.0.txt": text(changed(spins(30, 25), (2, 3), 7))},
         "line 3, site 4: the value 7",

@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import h5netcdf
 import h5py
 import numpy as np
 import pandas as pd
@@ -43,18 +44,18 @@ def save_matlab_7_3(path, **variables):
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
-@pytest.mark.parametrize("count", [20, 25])
+@pytest.mark.parametrize(("side", "count"), [(6, 20), (6, 25), (6, 6), (3, 20)])
 @pytest.mark.parametrize("pack", [cells, np.array])
 @pytest.mark.parametrize("version", [5, 7.3])
-def test_matlab_keeps_samples_along_the_last_axis(version, pack, count, tmp_path):
-    x = bits(3, count, 6, 6)
+def test_matlab_keeps_samples_along_the_last_axis(version, pack, side, count, tmp_path):
+    x = bits(3, count, side, side)
     variables = {"spins": pack(list(np.moveaxis(x, 1, -1))), "T": np.array([TEMPERATURES])}
     if version == 5:
         scipy.io.savemat(tmp_path / "a.mat", variables)
     else:
         save_matlab_7_3(tmp_path / "a.mat", **variables)
-    samples, control, _ = imported(tmp_path / "a.mat")
-    np.testing.assert_array_equal(samples, x.reshape(-1, 6, 6))
+    samples, control, _ = imported(tmp_path / "a.mat", shape="L,L" if side == count else None)
+    np.testing.assert_array_equal(samples, x.reshape(-1, side, side))
     np.testing.assert_array_equal(control, np.repeat(TEMPERATURES, count))
 
 
@@ -111,12 +112,23 @@ def test_samples_that_were_never_written_are_left_out(chunks, states, tmp_path):
     assert "Left out 43 samples that were never written." in notes
 
 
+@pytest.mark.parametrize("fill", [None, -127])
+def test_unwritten_samples_in_netcdf(fill, tmp_path):
+    with h5netcdf.File(tmp_path / "T2.0.nc", "w") as file:
+        file.dimensions = {"sample": 30, "x": 5, "y": 5}
+        spins = file.create_variable("spins", ("sample", "x", "y"), "i1", fillvalue=fill)
+        spins[:17] = 2 * bits(17, 5, 5) - 1
+    np.testing.assert_array_equal(imported(tmp_path)[0], bits(17, 5, 5))
+
+
 def test_a_chain_that_froze_in_the_fill_value_is_kept(tmp_path):
     x = bits(3, 30, 5, 5)
     x[2] = 0
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["beta"], file["spins"] = TEMPERATURES, x
-    np.testing.assert_array_equal(imported(tmp_path / "a.h5")[0], x.reshape(-1, 5, 5))
+    samples, _, notes = imported(tmp_path / "a.h5")
+    np.testing.assert_array_equal(samples, x.reshape(-1, 5, 5))
+    assert notes[0].startswith("Kept samples at the end of an array that are all 0.")
 
 
 @pytest.mark.parametrize("suffix", ["tif", "gif", "png"])

@@ -22,6 +22,7 @@ def test_generated_pages_are_current():
     ("page", "printed"),
     [
         ("plugins.md", "'spans'"),
+        ("formats.md", "Read 63 rows at sizes 8, 16, 32"),
         ("store.md", "'energy'"),
         ("your-data.md", "sample: 200"),
         ("iteration.md", "rollback"),

@@ -127,6 +127,14 @@ def test_files_of_two_systems_are_never_pooled(names, tmp_path):
     assert read_curves(tmp_path, **options[0])[0].value == pytest.approx(table()["U"])
 
 
+def test_a_name_alone_does_not_make_a_later_column_the_control():
+    irregular = np.sort(np.random.default_rng(0).uniform(2, 2.4, (3, 9))).ravel()
+    frame = table(T=irregular, U=np.exp(-irregular)).rename(columns={"T": "D", "U": "g"})
+    _, options = offered(frame)
+    assert options == [{"columns": "control=D"}, {"columns": "control=g"}]
+    assert read_curves(frame, **options[0])[0].control == pytest.approx(irregular)
+
+
 def test_repeats_are_runs_if_they_agree_or_are_numbered():
     again = table(U=table()["U"] + 0.01)
     assert read_curves([table(), again])[1].rows == 54

@@ -218,6 +218,7 @@ def test_pseudo_critical_points(header, tmp_path):
     ("text", "message"),
     [
         ("L,T,U\n8,1,0.5\n8,2,O.4\n8,3,0.3\n", "line 3, column 3: 'O.4'"),
+        ("L,T,U\n1,2,failed\n1,3,0.4\n1,4,0.3\n1,5,0.3\n", "line 2, column 3: 'failed'"),
         ("8,1,x\n8,2,0.4\n8,3,0.3\n", "line 1, column 3"),
         ("T,L=8,L=16\nabout 1,0.5,0.6\n2,0.4,0.3\n3,0.2,0.1\n", "line 2, column 1"),
         ("L,T,U\n8,1,0.52(3\n8,2,0.41(2)\n8,3,0.3(2)\n", "line 2, column 3: '0.52"),

@@ -98,9 +98,16 @@ class NetCDF(Reader):
         import h5py
         import xarray as xr
 
-        # Classic netCDF is no HDF5, and has no groups.
-        opened = xr.open_datatree(path) if h5py.is_hdf5(path) else xr.open_dataset(path)
-        return workspace.closing.enter_context(opened)
+        if not h5py.is_hdf5(path):  # Classic netCDF has no groups.
+            return workspace.closing.enter_context(xr.open_dataset(path))
+        tree = workspace.closing.enter_context(xr.open_datatree(path, engine="h5netcdf"))
+        with h5py.File(path, "r") as file:
+            for node in tree.subtree:
+                for name in node.data_vars:
+                    encoding = node.variables[name].encoding
+                    stored = file[node.path][name].fillvalue
+                    encoding["fill_value"] = np.nan if "_FillValue" in encoding else stored
+        return tree
 
 
 def _by_columns(item: Any) -> Any:

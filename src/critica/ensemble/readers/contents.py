@@ -116,7 +116,8 @@ class _Walk:
                 stated = variable.attrs.get("long_name") if name == "control" else None
                 inner_key = (*key, str(names.control_named(str(stated)) or name))
                 if variable.dtype.kind in "biufUO":
-                    yield NamedArray.of(variable, inner_key, dimensions=variable.dims)
+                    fill = variable.encoding.get("fill_value")
+                    yield NamedArray.of(variable, inner_key, dimensions=variable.dims, fill=fill)
         elif isinstance(item, pd.DataFrame):
             yield from self._frame(item.reset_index(drop=not any(item.index.names)), key)
         elif isinstance(item, Mapping):

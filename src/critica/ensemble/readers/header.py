@@ -43,6 +43,10 @@ def read_head(rows: list[Row]) -> Head | None:
     start = next((i for i, row in enumerate(rows) if _is_data(row.cells, words)), None)
     if start is None:
         return None
+    # Below a header, a row that starts with a number is data however damaged it is.
+    named = [i for i in range(start) if sum(map(names.is_known, rows[i].cells[:_GLANCE])) > 1]
+    below = range(named[-1] + 1, start) if named else ()
+    start = next((i for i in below if any(map(is_number, rows[i].cells[:1]))), start)
     body = [row.cells for row in rows[start:] if len(row.cells) == width]
     start += _numbers_the_columns(rows[start].cells, body[1:])
     used = [column for column in range(width) if any(cells[column].strip() for cells in body)]

@@ -74,6 +74,9 @@ def arrange(array: NamedArray, clues: Clues) -> Arrangement:
         for _, other in readings
     ):
         return first._replace(note="Read the first axis as samples; --transpose reads the last.")
+    if len(first.axes) > 1 and any(other.axes != first.axes for other in others):
+        axes = " and ".join(map(str, first.axes))
+        return first._replace(note=f"Read the axes {axes} (from 0) as counting samples.")
     if unstated and any(reading.in_columns != first.in_columns for _, reading in readings):
         note = "Took the lattice from the number of sites; --shape and --transpose overrule that."
         return first._replace(note=note) if array.rank == 2 and not clues.controls else first
@@ -85,6 +88,8 @@ def _readings(shape: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
     axes = tuple(axis for axis, length in enumerate(shape) if length > 1)
     stated = clues.shape is not None or clues.length is not None
     for last in (False, True) if clues.samples_last is None else (clues.samples_last,):
+        if last and len(axes) > 2 and (clues.is_grid or clues.column_major):
+            yield from _between(shape, axes, clues)
         for leading in range(last and clues.samples_last is None, len(axes)):
             cut = len(axes) - leading if last else leading
             lead, rest = (axes[cut:], axes[:cut]) if last else (axes[:cut], axes[cut:])
@@ -95,8 +100,6 @@ def _readings(shape: Sides, clues: Clues) -> Iterator[tuple[int, Arrangement]]:
                 guessed = last and clues.samples_last is None
                 doubt = _doubt(doubt, leading, sides, lattice, guessed, clues)
                 yield doubt, Arrangement(lead, lattice, in_columns=last and bool(lead))
-    if len(axes) > 2 and (clues.is_grid or clues.column_major) and clues.samples_last is not False:
-        yield from _between(shape, axes, clues)
     if stated and not clues.samples_last and 1 <= len(axes) <= 2:
         yield from _stacked(shape, axes, clues)
 

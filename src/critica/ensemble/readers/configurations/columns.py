@@ -106,8 +106,8 @@ def _split_unnamed(found: Labelled, options: Options) -> None:
             found.attach(name, values, parts[column])
         else:
             found.offer(name, values)
-    for column in odd:
-        found.notes.append(f"Column {column} (from 0) is unlike the others, so it is no site.")
+    if odd:
+        found.notes.append(f"Column {listed(odd)} (from 0): unlike the others, and so no site.")
     if apart or odd:
         keep = np.setdiff1d(rest, odd)
         found.array = taking(table, keep, axis)

@@ -126,6 +126,11 @@ class Gatherer:
         self._spool.add(source, samples)
         reading, last = samples.arrangement, "columns" if found.array.rank == 2 else "the last axis"
         notes = [*found.notes, reading.note, f"Read {last} as samples." * reading.in_columns]
+        if samples.ends_blank:
+            notes.append(
+                f"Kept samples at the end of an array that are all {found.array.fill:g}. If their"
+                " job was killed, they may never have been written."
+            )
         if samples.misfits:
             notes.append(f"Left out {listed(samples.misfits)}: not one number for each sample.")
         self.notes |= dict.fromkeys(filter(None, notes))

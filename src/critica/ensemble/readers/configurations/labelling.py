@@ -67,7 +67,8 @@ class Labelled:
             return
         self.extras[name] = values
         repeats = 2 * distinct <= max(len(flat), 2)
-        is_sweep = (np.all(steps > 0) or np.all(steps < 0)) and not np.all(steps == 1)
+        is_counter = flat[0] % 1 == 0 and np.all(steps == 1) and len(self.array.shape) == 2
+        is_sweep = (np.all(steps > 0) or np.all(steps < 0)) and not is_counter
         stays = repeats and np.count_nonzero(steps) < distinct
         if not self.chosen and (stays or (not self.controls and (repeats or is_sweep))):
             self.controls[name] = values

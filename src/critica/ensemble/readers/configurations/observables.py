@@ -86,8 +86,9 @@ def _keep(
         is_total = _is_total(name, points, sites, control)
         if is_total is not None:
             kept[meaning] = {p: v / sites[p[0]] ** is_total for p, v in points.items()}
-            how = "a total, and divided it by the number of sites" if is_total else "per site"
-            yield f"Took {name} for the {meaning}: {how}."
+            how = f"the total {meaning}, and divided it by the number of sites"
+            how = how if is_total else f"the {meaning} per site"
+            yield f"Read {name} as {how}."
             if meaning == "magnetisation":
                 kept.setdefault("order_parameter", {p: abs(v) for p, v in kept[meaning].items()})
             return

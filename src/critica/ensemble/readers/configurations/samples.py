@@ -48,16 +48,15 @@ class Samples:
         values = {name: _exact(label.whole(blank=np.nan)) for name, label in labels.items()}
         vector = next((name for name, label in found.controls.items() if label.rank), None)
         controls = np.squeeze(values[vector]) if vector else np.empty(())
-        settled = (
-            controls[np.isfinite(controls) & (controls != labels[vector].fill)] if vector else []
-        )
+        fill = labels[vector].fill if vector else None
+        written = controls[np.isfinite(controls) & (controls != fill)] if vector else []
         clues = Clues(
             shape=options.shape,
             length=found.sizes.get("L"),
             count=found.sizes.get("N"),
             samples_last=options.transpose or array.samples_last,
             controls=controls.shape,
-            is_grid=bool(vector) and len(np.unique(settled)) == len(settled),
+            is_grid=bool(vector) and len(np.unique(written)) == len(written),
             column_major=array.column_major,
         )
         if len(array.shape) == 3 and array.shape[1:] == array.lattice:
@@ -81,7 +80,7 @@ class Samples:
         dimensions = self._array.dimensions
         named = [p for p in steady if dimensions and dimensions[axes[p]] in _SAMPLE_DIMENSIONS]
         self._inner = (named or steady or [len(axes) - 1])[-1]
-        self._lost = self._unwritten()
+        self._lost, self.ends_blank = self._unwritten()
 
     @property
     def count(self) -> int:
@@ -143,12 +142,14 @@ class Samples:
         block = block.reshape(-1, rows, *block.shape[1:])
         return block.reshape(len(block), *lattice, order="F" if self._array.column_major else "C")
 
-    def _unwritten(self) -> Array:
-        """Only an array with holes, or that ends in its fill value, is searched."""
+    def _unwritten(self) -> tuple[Array, bool]:
+        """Also whether a doubtful end was kept. Only such an end, or a hole, starts a search."""
         array, fill = self._array, self._array.fill
-        corner = tuple(slice(length - 1, length) for length in array.shape)
-        if fill is None or not (array.written or np.isclose(array.read(corner), fill, 0, 0, True)):
-            return np.zeros(self.count, bool)
+        axes = range(len(array.shape))
+        last = tuple(slice(-1 if axis in self.arrangement.axes else 0, None) for axis in axes)
+        ends_blank = fill is not None and np.allclose(array.read(last), fill, 0, 0, equal_nan=True)
+        if fill is None or not (array.written or ends_blank):
+            return np.zeros(self.count, bool), False
 
         def blocks() -> Iterator[tuple[Array, Any, Array]]:
             for run, _, where, index in self._spans():
@@ -160,7 +161,8 @@ class Samples:
                 chains = np.column_stack([np.tile((0, *run), (len(samples), 1)) + 0.5, *labels])
                 yield samples.reshape(len(samples), -1), ~held.reshape(len(held), -1).all(1), chains
 
-        return unwritten(blocks(), fill)
+        lost = unwritten(blocks(), fill)
+        return lost, not lost[-1] and ends_blank
 
     def _label(self, name: str, values: Array, label: NamedArray) -> Floats:
         if not label.rank and not np.isfinite(values).all():

@@ -31,7 +31,7 @@ def as_tables(arrays: list[NamedArray], notes: dict[str, None]) -> Iterator[Tabl
             place, name = _place(array)
             groups[place][name] = array
     filled = [place for place, held in groups.items() if any(a.rank for a in held.values())]
-    filled = filled or [p for p, held in groups.items() if len(held) or p]
+    filled = filled or list(groups)
     outer = {place[:depth] for place in filled for depth in range(len(place))}
     places = [place for place in filled if place not in outer]
     for place in places:
@@ -98,10 +98,10 @@ def _spread(array: NamedArray, top: NamedArray, sides: list[int]) -> Array | Non
             raise InputError(
                 f"{array.label} fits two axes of {top.label}; save them as columns of one length"
             )
-        values = values.reshape(
-            [-1 if [axis] == axes else 1 for axis in range(len(sides))] if axes else -1
-        )
-        return np.broadcast_to(values, sides).ravel() if axes else None
+        if axes:
+            values = np.broadcast_to(
+                np.expand_dims(values, np.delete(range(len(sides)), axes).tolist()), sides
+            )
     return np.broadcast_to(values, sides).ravel() if list(values.shape) in ([], sides) else None
 
 

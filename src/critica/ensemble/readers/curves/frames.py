@@ -176,9 +176,8 @@ def _labels(file: File | None, table: Table) -> dict[str, Any]:
     for part in table.key:
         labels |= names.settings_in(part) | names.labels_in(part)
         if re.fullmatch(names.NUMBER, part):
-            labels["L" if part.isdigit() and "L" not in labels else "control"] = names.to_number(
-                part
-            )
+            is_size = part.isdigit() and "L" not in labels
+            labels["L" if is_size else "control"] = names.to_number(part)
     for name, values in table.labels.items():
         name = names.size_named(name) or name
         if name not in ("L", "N") or name not in labels or len(pd.unique(values)) > 1:

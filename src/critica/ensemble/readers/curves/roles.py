@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -150,10 +151,16 @@ def _control(frame: Frame, sizes: Floats, candidates: list[str]) -> str:
         return min(candidates, key=lambda name: not names.control_named(name))
     best = max(votes.values())
     equals = [name for name, vote in votes.items() if vote == best]
-    leftmost = next(name for name, vote in votes.items() if vote[0] == best[0])
-    if votes[leftmost][1] < best[1] or (not best[0] and len(equals) > 1 and frame.has_header):
-        raise frame.choice("which column is the control?", "control", [leftmost, *equals])
-    return min(equals, key=names.likelihood)
+    control = min(equals, key=names.likelihood)
+    # A rival on its left is a doubt, unless a grid or the name of a temperature settles it.
+    rivals = [name for name in takewhile(control.__ne__, votes) if name not in equals]
+    if best[1]:
+        rivals = [name for name in rivals if votes[name][:2] == (best[0], False)]
+    elif best[0] == 2 and names.control_named(control) in ("temperature", "beta"):
+        rivals = []
+    if rivals or (not best[0] and len(equals) > 1 and frame.has_header):
+        raise frame.choice("which column is the control?", "control", [*rivals, *equals])
+    return control
 
 
 def _is_critical(name: str, others: list[str]) -> bool:
