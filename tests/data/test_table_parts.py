@@ -98,7 +98,7 @@ def test_many_columns_with_no_header():
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
-    name=st.sampled_from(["J2", "h", "model", "next coupling", "it's; $HOME"]),
+    name=st.sampled_from(["J2", "h", "E", "model", "next coupling", "it's; $HOME"]),
     values=st.sampled_from([(0, 0.4), (1, 2), ("a b", "c"), (-1e-9, 1e-9)]),
     shift=st.sampled_from([0, 0.013, 1]),
     order=st.permutations(range(5)),
@@ -140,6 +140,8 @@ def test_repeats_are_runs_if_they_agree_or_are_numbered():
     assert read_curves([table(), again])[1].rows == 54
     apart = table(U=table()["U"] + 1)
     assert read_curves([table(seed=1), apart.assign(seed=2)])[1].rows == 54
+    assert read_curves([table(sweeps=100), again.assign(sweeps=200)])[1].rows == 54
+    assert offered([table(time=10), apart.assign(time=20)])[1][0] == {"where": "time=10"}
     message, (option,) = offered(pd.concat([table(), apart]))
     assert "differ by about 71 error bars" in message
     assert read_curves(pd.concat([table(), apart]), **option)[1].rows == 54

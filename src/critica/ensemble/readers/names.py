@@ -42,11 +42,14 @@ INNER_GROUPS = (
 )
 """Groups whose contents belong to the group around them."""
 _DISTANCES = {"d", "distance", "codedistance"}
-_BOOKKEEPING = re.compile(
-    r"(?:n|no|num|numberof|total|mc|cpu|wall|rng|random)?(?:sample|sweep|step|run|seed|index|idx|"
-    r"id|count|bin|binsize|meas|measurement|therm|thermali[sz]ation|warmup|mcs|iter|iteration|rep|"
-    r"repeat|replica|reali[sz]ation|trial|shot|discard|job|jobid|task|time|runtime|second|elapsed|"
-    r"date|timestamp|unnamed\d*|draw|chain)s?|"
+_RUN = re.compile(
+    r"(?:rng|random|job|run|sample|strong)?(?:seed|run|sample|index|idx|id|job|task|rep|repeat|replica|"
+    r"reali[sz]ation|trial|date|timestamp|unnamed\d*|draw|chain)|"
+)
+_EFFORT = re.compile(
+    r"(?:n|no|num|numberof|total|mc|cpu|wall|run)?(?:sample|sweep|step|run|seed|count|bin|binsize|"
+    r"meas|measurement|therm|thermali[sz]ation|warmup|mcs|iter|iteration|rep|repeat|replica|"
+    r"reali[sz]ation|trial|shot|discard|time|second|elapsed|draw|chain)s?"
 )
 _OBSERVABLES = {
     "energy": r"e|es|en|ene|energy|energies",
@@ -116,9 +119,14 @@ def is_known(name: str) -> bool:
     return bool(size_named(name) or control_named(name) or is_distance(name) or ERROR.match(name))
 
 
+def numbers_runs(name: str) -> bool:
+    """Whether it only tells independent runs apart, as a seed does."""
+    return bool(_RUN.fullmatch(plain(name)))
+
+
 def is_bookkeeping(name: str) -> bool:
-    """Whether it tells how a number was obtained, and not of what system."""
-    return bool(_BOOKKEEPING.fullmatch(plain(name)))
+    """Whether it tells how a number was obtained, and as a rule not of what system."""
+    return numbers_runs(name) or bool(_EFFORT.fullmatch(plain(name)))
 
 
 def observable_named(name: str) -> str | None:

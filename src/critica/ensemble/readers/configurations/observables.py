@@ -39,7 +39,7 @@ def observables(spool: Spool, control: str) -> Observables:
         points = {point: _joined(name, held) for point, held in pieces.items()}
         if all(len(pd.unique(values)) == 1 for values in points.values()):
             continue
-        if not (names.is_bookkeeping(name) or names.observable_named(name)):
+        if not names.is_bookkeeping(name):
             _refuse_setting(name, points)
         if any(np.ndim(piece.extras.get(name, ())) == 0 for piece in every):
             continue  # One number for a whole array.

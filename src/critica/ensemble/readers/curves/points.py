@@ -10,7 +10,7 @@ from critica.contracts import Array
 from critica.ensemble.readers import names
 from critica.ensemble.readers.curves.frames import Frame
 from critica.ensemble.readers.curves.roles import assign
-from critica.ensemble.readers.curves.series import counts_in, with_rate
+from critica.ensemble.readers.curves.series import binomial_errors, counts_in, with_rate
 from critica.ensemble.readers.curves.sizes import sizes_in
 from critica.ensemble.readers.curves.wide import lengthened
 from critica.errors import InputError
@@ -81,6 +81,8 @@ def points_of(frame: Frame, columns: dict[str, list[str]], notes: dict[str, None
         rows[part] = sizes_in(frame, name) if is_lattice else frame.numbers(name, strict=True)
         if is_lattice and frame.data[name].nunique() > rows[part].nunique():
             used.remove(name)  # Lattices such as 8x8 and 8x16 share a size.
+    if "trials" in rows:
+        rows["error"] = binomial_errors(rows)
     present = _with_value(frame, rows, parts["value"], notes)
     notes |= dict.fromkeys(roles.notes)
     spare = frame.data[[name for name in frame.names if name not in used]]

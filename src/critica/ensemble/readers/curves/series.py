@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,10 +87,14 @@ def with_rate(frame: Frame, failures: str, trials: str) -> tuple[Frame, str]:
     return replace(frame, data=frame.data.assign(**{name: rate, trials: kept})), name
 
 
+def binomial_errors(rows: pd.DataFrame) -> Any:
+    """Half a failure and half a success keep the error of a rate of 0 above zero."""
+    share = (rows["value"] * rows["trials"] + 0.5) / (rows["trials"] + 1)
+    return np.sqrt(share * (1 - share) / rows["trials"])
+
+
 def pooled_rates(rows: pd.DataFrame) -> pd.DataFrame:
-    """Batches at one point add up. Half a failure and half a success keep an error above zero."""
+    """Batches at one point add up."""
     points = [name for name in ("size", "control") if name in rows]
     counts = rows.assign(value=rows["value"] * rows["trials"]).groupby(points, as_index=False).sum()
-    failed, trials = counts["value"], counts["trials"]
-    share = (failed + 0.5) / (trials + 1)
-    return counts.assign(value=failed / trials, error=np.sqrt(share * (1 - share) / trials))
+    return counts.assign(value=counts["value"] / counts["trials"], error=binomial_errors)

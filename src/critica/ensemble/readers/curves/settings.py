@@ -29,15 +29,19 @@ def review_settings(
     sizes = rows["size"].to_numpy()
     control = rows["control"].to_numpy() if "control" in rows else None
     point = [sizes] if control is None else [sizes, control]
-    said, runs = defaultdict(list), []
+    said, runs, suspects = defaultdict(list), [], [FILE, BLOCK]
     for name in (name for name in spare if name not in (FILE, BLOCK)):
         values = _comparable(spare[name])
         is_control = values.dtype.kind == "f" and names.control_named(name) and name != "P"
-        kind, text = "Not used", name
+        kind, text = "Not used", f"column {name}" if name.isdigit() else name
+        is_few = 2 * count(values) <= len(values)
         if count(values) == 1:
-            kind, text = "Constant", f"{name} = {spelled(spare[name].iloc[0]).strip()}"
-        elif name in ignored or names.is_bookkeeping(name) or names.observable_named(name):
-            runs += [values] * (2 * count(values) <= len(values) or names.is_bookkeeping(name))
+            kind, text = "Constant", f"{text} = {spelled(spare[name].iloc[0]).strip()}"
+        elif name in ignored or names.numbers_runs(name):
+            runs += [values] * (is_few or names.numbers_runs(name))
+        elif names.is_bookkeeping(name):
+            # More sweeps give the same value, but a later time need not.
+            suspects[:0] = [name] * is_few
         elif follows_size(sizes, values) and (
             count(values) == count(sizes) or not (name in own or is_control)
         ):
@@ -56,7 +60,7 @@ def review_settings(
         return notes
     gaps, unexplained = _gaps(rows, point), len(rows) - count(*point, *runs)
     if unexplained and gaps.fillna(np.inf).quantile(0.75, "higher") > _DISAGREEMENT:
-        for name in (name for name in (FILE, BLOCK) if name not in ignored):
+        for name in (name for name in suspects if name not in ignored):
             if 2 * (len(rows) - count(*point, *runs, _comparable(spare[name]))) < unexplained:
                 raise _question(source, name, spare[name])
         if gaps.median() > _CONTRADICTION and not ignored & {FILE, BLOCK}:
