@@ -163,7 +163,10 @@ def test_batches_of_shots_add_up_without_their_discards(tmp_path):
         f'{shots},{errors},{discards},1.0,mwpm,id{d}{p},"{{""d"":{d},""p"":{p},""r"":{3 * d}}}",'
         for d in (3, 5)
         for p in (0.01, 0.02, 0.03)
-        for shots, errors, discards in [(1000, 0, 100), (3000, round(d * p * 1000), 300)]
+        for shots, errors, discards in [
+            (1000, round(d * p * 200), 100),
+            (3000, round(d * p * 800), 300),
+        ]
     ]
     header = "   shots,  errors,discards, seconds,decoder,strong_id,json_metadata,custom_counts"
     (tmp_path / "stats.csv").write_text("\n".join([header, *rows]))

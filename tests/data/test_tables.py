@@ -149,6 +149,7 @@ LAYOUTS = {
     "a block for each control value": lambda t: "".join(
         f"# T = {T}\n{csv(rows.drop(columns='T'), header=False)}" for T, rows in t.groupby("T")
     ),
+    "a comment that is prose": lambda t: "# data for size scaling\n" + csv(t, header=False),
     "numbered names": lambda t: "# 1:L 2:T 3:U 4:err\n" + csv(t, header=False, sep=" "),
     "units": lambda t: "L T [K] U err\n" + csv(t, header=False, sep=" "),
     "no names, from pandas": lambda t: pd.DataFrame(t.values).to_csv(),

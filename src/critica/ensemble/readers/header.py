@@ -11,6 +11,7 @@ from critica.ensemble.readers.cells import is_number, number_in
 
 # A header may be typed in another manner than its rows, and a unit belongs to the name before it.
 _SEPARATORS = (r"\s*[,;|]\s*", r"\s*\t\s*|\s{2,}", r"\s+(?![\[(])")
+_PROSE = {"=", "vs", "vs.", "versus", "for", "of", "the", "and", "at", "with", "from"}
 _GLANCE = 500  # cells of a row
 
 
@@ -109,7 +110,9 @@ def _header(rows: list[Row], width: int, used: list[int]) -> list[str] | None:
     tiers = []
     for row in rows:
         cells = _names(row, width, used) or []
-        is_label = "=" in cells or (any(map(is_number, cells)) and names.is_caption(row.text))
+        is_label = bool(_PROSE & {*cells}) or (
+            any(map(is_number, cells)) and names.is_caption(row.text)
+        )
         if sum(map(bool, cells)) >= min(2, width) and not is_label:
             known = len({*filter(names.is_known, cells[:_GLANCE])}) + names.number_sites(cells)
             if known or (row.cells and (row is rows[-1] or not names.labels_in(row.text))):

@@ -74,6 +74,10 @@ class Frame:
         has_size = size is not None or bool({"L", "N"} & {*self.data})
         parts = ["size", "control", "value", "error"][has_size:]
         columns = [name for name in self.own if name != size and name not in ("L", "N")]
+        if len(columns) > len(parts) and pd.Series(self.numbers(columns[0])).diff().median() == 1:
+            columns = columns[1:]  # It numbers the rows.
+        if len(columns) < len(parts) - 1:
+            return InputError(f"{self.source}: {cause}; it has only {listed(self.own)}")
         example = self.option(**dict(zip(parts, columns, strict=False)))
         return InputError(
             f"{self.source}: {cause}; add a header, or give the columns their parts by name or by"

@@ -17,7 +17,7 @@ RATE = "failure rate"
 _RATE_OF_ERRORS = re.compile(
     r"(?:logical|physical)[ _]?err(?:or)?s?|err(?:or)?[ _]?(?:rate|prob)", re.I
 )
-_PREFIX = re.compile(r"^(?:delta|[dΔδe])[_ ]?", re.I)
+_PREFIX = re.compile(r"^[$\\]*(?:delta|[dΔδe])[_ ]?", re.I)
 _TRIALS = re.compile(r"(?:n|num|total)?(?:shot|trial|sample|run)s?")
 _FAILURES = re.compile(r"(?:n|num|total)?(?:logical)?(?:error|fail|failure)s|n(?:um)?fail(?:ure)?")
 
