@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import shutil
 import uuid
 from dataclasses import replace
@@ -11,6 +12,8 @@ import fsspec
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
+from zarr.core import codec_pipeline
 from zarr.storage import LocalStore
 
 import critica
@@ -20,12 +23,16 @@ from critica.ensemble.store import Store
 from critica.workflow.sampling import planning, writer
 from support import coins
 from support.coins import Coins
+from support.stores import JOB, files_in, plain, sample
 
-JOB = {"sizes": [4, 8], "control": [0.3, 0.6], "chains": 2, "draws": 6, "seed": 1}
+PIPELINES = [name for name in dir(codec_pipeline) if re.fullmatch(r"[A-Z]\w+CodecPipeline", name)]
 
 
-def sample(output, model=Coins, **changes):
-    return critica.sample(model, output=output, **JOB | changes).compute()
+@pytest.fixture(params=PIPELINES)
+def pipeline(request):
+    """Each way that the installed zarr has of reading chunks."""
+    with zarr.config.set({"codec_pipeline.path": f"{codec_pipeline.__name__}.{request.param}"}):
+        yield
 
 
 @pytest.fixture
@@ -101,13 +108,10 @@ def test_more_sizes_controls_and_chains_are_added(path):
     ],
 )
 def test_a_refusal_changes_nothing(path, changes, message):
-    def files():
-        return {file: file.read_bytes() for file in path.parent.rglob("*") if file.is_file()}
-
-    before = files()
+    before = files_in(path.parent)
     with pytest.raises(InputError, match=message):
         sample(path, **changes)
-    assert files() == before
+    assert files_in(path.parent) == before
 
 
 def test_other_sweeps_are_not_silently_ignored(tmp_path):
@@ -169,7 +173,7 @@ def test_a_failed_import_to_a_url_leaves_nothing(tmp_path):
 
 @pytest.mark.parametrize("chunk", ["configuration/c/1/0", "c/c/0", "control/c/0"])
 @pytest.mark.parametrize("damage", ["missing", "empty", "truncated", "flipped"])
-def test_a_damaged_chunk_is_named(path, chunk, damage):
+def test_a_damaged_chunk_is_named(pipeline, path, chunk, damage):
     file = path / "size_8" / chunk
     data = bytearray(file.read_bytes())
     data[len(data) // 2] ^= 16
@@ -184,7 +188,7 @@ def test_a_damaged_chunk_is_named(path, chunk, damage):
             read()
 
 
-def test_an_append_does_not_paper_over_a_missing_chunk(path):
+def test_an_append_does_not_paper_over_a_missing_chunk(pipeline, path):
     (path / "size_8/configuration/c/2/0").unlink()
     with pytest.raises(StoreError, match="c/2/0"):
         critica.sample(Coins, output=path, **JOB | {"chains": 3})
@@ -201,8 +205,41 @@ def test_damaged_attributes_are_named(path):
 
 
 def test_plain_xarray_opens_a_store(path):
-    plain = xr.open_datatree(path, engine="zarr", consolidated=False)
-    xr.testing.assert_equal(plain, critica.open_ensemble(path))
+    xr.testing.assert_equal(plain(path), critica.open_ensemble(path))
+
+
+def test_plain_xarray_opens_a_store_after_any_one_write(tmp_path, small_pieces, monkeypatch):
+    write, output, copies = LocalStore.set, tmp_path / "s", []
+
+    async def write_and_copy(self, key, value):
+        await write(self, key, value)
+        if key.endswith("zarr.json"):
+            copies.append(shutil.copytree(output, tmp_path / str(len(copies))))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalStore, "set", write_and_copy)
+        for chains in (1, 2):
+            whole = sample(output, sizes=4, control=0.3, chains=chains)["size_4"].to_dataset()
+    lengths = set()
+    for killed in copies:
+        for child in plain(killed).children.values():
+            lengths.add(rows := child.sizes.get("sample", 0))
+            if rows:
+                xr.testing.assert_equal(child.to_dataset(), whole.isel(sample=slice(rows)))
+    assert lengths == {0, 6, 12}
+
+
+def test_plain_xarray_sees_what_is_added_to_a_finished_store(path):
+    xr.Dataset({"mine": 1}).to_zarr(path, group="size_4", mode="a", consolidated=False)
+    assert plain(path)["size_4"]["mine"] == 1
+
+
+def test_the_next_job_evens_out_the_lengths_that_a_kill_left(path):
+    file = path / "size_4/c/zarr.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"shape": [30]}))
+    Store(path).update(complete=False)
+    sample(path, sizes=8)
+    assert xr.open_zarr(path, group="size_4", consolidated=False).sizes["sample"] == 24
 
 
 def test_format_1_still_opens(tmp_path):

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import psutil
 
+from critica.ensemble import cgroups
 from critica.errors import InputError
 
 _FEWER = "ask for smaller sizes or fewer samples"
 
 
 def need_memory(nbytes: float, advice: str = _FEWER) -> None:
-    _need(nbytes, psutil.virtual_memory().available, "memory", advice)
+    _need(nbytes, min(psutil.virtual_memory().available, cgroups.memory_left()), "memory", advice)
 
 
 def need_disk(nbytes: float, path: Path | None) -> None:
@@ -30,4 +31,6 @@ def _need(needed: float, free: float, resource: str, advice: str) -> None:
 
 
 def _spelled(nbytes: float) -> str:
+    if nbytes >= 1e18:
+        return f"{nbytes / 1e9:.1e} GB"
     return f"{nbytes / 1e9:,.1f} GB" if nbytes >= 1e9 else f"{nbytes / 1e6:.1f} MB"

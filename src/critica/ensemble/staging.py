@@ -2,10 +2,9 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-import fsspec
-
+from critica.ensemble.place import rename
 from critica.ensemble.store import Store
 from critica.errors import StoreError
 
@@ -15,22 +14,28 @@ def staged(target: Store) -> Iterator[Store]:
     """Yield a store to fill, which becomes ``target`` on a clean exit and else is removed."""
     with target.locked():
         if not target.is_vacant():
-            raise StoreError(f"{target.location} holds something; choose a new or empty path")
+            raise StoreError(f"{target.place} holds something; choose a new or empty path")
         if target.path is None:
             # Object stores cannot rename, so there the store is marked unfinished until the end.
             try:
                 yield target
             except BaseException:
                 if target.exists():
-                    files, root = fsspec.url_to_fs(target.location)
-                    files.rm(root, recursive=True)
+                    with target.place.remote() as (files, root):
+                        # rm would read a name with * or [ as a pattern, and reach other stores.
+                        for name in files.find(root):
+                            files.rm_file(name)
                 raise
             return
         stage = target.path.with_name(f".{target.path.name}.importing")
         shutil.rmtree(stage, ignore_errors=True)  # What a killed import left.
-        stage.mkdir()
         try:
-            yield Store(stage)
-            stage.replace(target.path)
+            with target.place.explained():
+                stage.mkdir()
+                yield Store(stage)
+            target.sweep()
+            with suppress(FileNotFoundError):
+                target.path.rmdir()  # Windows cannot rename onto an empty folder.
+            rename(stage, target.path)
         finally:
             shutil.rmtree(stage, ignore_errors=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from critica.contracts import Array, Layout
+from critica.ensemble.checked import has_checksum
 from critica.ensemble.schema import COORDINATE_NAMES, Batch, Contents, Description, layout_of
 from critica.ensemble.store import Store, chunk_rows
 from critica.results import Diagnostics
@@ -37,9 +38,11 @@ def info(
 
     ``verify`` reads every chunk, and raises `StoreError` at one that is missing or damaged.
     """
-    description, held = (
-        _stored(Store(store)) if isinstance(store, str | os.PathLike) else _in_memory(store)
-    )
+    if isinstance(store, str | os.PathLike):
+        description, held = _stored(Store(store))
+        is_summed = all(has_checksum(each) for _, arrays, _ in held for each in arrays.values())
+    else:
+        (description, held), is_summed = _in_memory(store), True
     inventory = _inventory(description, held)
     with computing(workers, scheduler):
         for entry, (contents, arrays, layout) in zip(inventory.sizes, held, strict=True):
@@ -51,6 +54,8 @@ def info(
                 _each_block(arrays["configuration"], len)
             entry.points = _points(columns, contents.batches)
     inventory.verified = verify
+    if verify and not is_summed:
+        inventory.warnings.append("This copy has no checksums, so a flipped bit would not show.")
     return inventory
 
 
