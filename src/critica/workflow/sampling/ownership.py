@@ -10,6 +10,7 @@ from critica.errors import StoreError
 from critica.workflow.arguments import choose_seed
 from critica.workflow.output import versions
 from critica.workflow.sampling.fingerprint import code_fingerprint
+from critica.workflow.sampling.redrawing import draws_the_same
 
 
 @contextmanager
@@ -29,8 +30,6 @@ def writing(store: Store, model: Model, seed: int | None) -> Iterator[int]:
         if not store.exists():
             store.create(wanted)
         held = store.describe()
-        if not held.complete:
-            store.sweep()
         if not held.sizes and held != wanted:
             # An earlier job drew nothing, so nothing binds the store to its model or seed.
             store.update(**dict(wanted))
@@ -38,9 +37,13 @@ def writing(store: Store, model: Model, seed: int | None) -> Iterator[int]:
         _refuse_another_model(store, held, wanted)
         if held.seed is None or seed not in (None, held.seed):
             raise StoreError(
-                f"{store.location} was sampled with seed {held.seed}; leave out --seed to add "
+                f"{store.place} was sampled with seed {held.seed}; leave out --seed to add "
                 "to it, or choose another output"
             )
+        if held.code != wanted.code:
+            _refuse_edited_code(store, model, held, wanted)
+        if not held.complete:
+            store.sweep()
         yield held.seed
         if not store.describe().complete:
             store.update(complete=True)
@@ -52,9 +55,29 @@ def _refuse_another_model(store: Store, held: Description, wanted: Description) 
         return f"{description.model} ({settings})" if description.model else "imported samples"
 
     if (held.model, held.parameters) != (wanted.model, wanted.parameters):
-        fault = f"holds {spelled(held)}, not {spelled(wanted)}"
-    elif held.code != wanted.code:
-        fault = f"holds samples of {held.model} from before its code changed"
+        raise StoreError(
+            f"{store.place} holds {spelled(held)}, not {spelled(wanted)}; choose another output"
+        )
+
+
+def _refuse_edited_code(store: Store, model: Model, held: Description, wanted: Description) -> None:
+    """Under one Python the bytecode decides. Under another the source does, or else a new draw."""
+    old_bytecode, _, old_source = (held.code or "").partition("-")
+    bytecode, _, source = (wanted.code or "").partition("-")
+    if old_bytecode == bytecode:
+        # A default argument is in the source alone, but so is an annotation.
+        is_reworded = old_source and source and old_source != source
+        is_same = not is_reworded or draws_the_same(store, model, held.seed or 0)
+    elif not (old_bytecode and bytecode) or held.versions.get("python") == versions()["python"]:
+        is_same = False
+    elif old_source and source:
+        is_same = old_source == source
     else:
-        return
-    raise StoreError(f"{store.location} {fault}; choose another output")
+        is_same = draws_the_same(store, model, held.seed or 0)
+    if not is_same:
+        raise StoreError(
+            f"{store.place} holds samples of {held.model} from before its code changed; choose "
+            "another output"
+        )
+    if source not in ("", old_source):
+        store.update(code=f"{old_bytecode}-{source}")
