@@ -3,13 +3,17 @@
 import os
 import shutil
 import signal
+import threading
 from pathlib import Path
 
+import dask
 import pytest
 import xarray as xr
-from distributed import Client
+from distributed import Client, LocalCluster
 
 import critica
+from critica.ensemble.store import Store
+from critica.workflow import cluster as waiting
 from support import coins
 from support.cluster import cluster
 
@@ -62,3 +66,36 @@ def test_a_notebook_model_survives_a_killed_worker(running, tmp_path):
         remote = critica.sample(Fatal(), **JOB)
     assert marker.exists()
     xr.testing.assert_identical(remote, critica.sample(Fatal(), **JOB))
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(waiting, "_LOOK_SECONDS", 0.05)
+    with dask.config.set({waiting.PATIENCE_SETTING: "0.5s"}):
+        yield
+
+
+def test_a_job_whose_workers_have_all_gone_says_so_and_stops(
+    running, impatient, model_file, caplog
+):
+    address, workers = running
+    store = model_file.with_name("s.zarr")
+    critica.sample(model_file, output=store, **JOB)
+    for worker in workers:
+        worker.kill()
+    with pytest.raises(critica.CriticaError, match=r"no worker for 0\.5 s.*resume"):
+        critica.sample(model_file, output=store, scheduler=address, chains=9, **JOB)
+    assert "The cluster has no worker; waiting 0.5 s" in caplog.text
+    with Store(store).locked(), pytest.raises(critica.CriticaError, match="no worker"):
+        critica.reduce(store, reducer="pca", scheduler=address)
+
+
+def test_the_first_jobs_of_a_queue_are_waited_for(monkeypatch, caplog):
+    monkeypatch.setattr(waiting, "_LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(LocalCluster, "requested", {"a job in the queue"})
+    quiet = {"processes": False, "dashboard_address": None}
+    with LocalCluster(n_workers=0, **quiet) as queue, Client(queue):
+        threading.Timer(1.5, queue.scale, [1]).start()
+        assert critica.sample(coins.Coins, **JOB).attrs["complete"]
+    assert "waiting until its jobs start" in caplog.text

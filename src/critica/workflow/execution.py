@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -34,7 +35,11 @@ def computing(workers: int | None = None, scheduler: str | None = None) -> Itera
             stack.enter_context(threadpool_limits(1, "blas"))
         if scheduler is not None:
             stack.enter_context(_connect(scheduler))
-        elif not (nested or _active_client()):
+        if client := _active_client():
+            from critica.workflow.cluster import compute
+
+            stack.enter_context(dask.config.set(scheduler=partial(compute, client)))
+        elif not nested:
             stack.enter_context(_threads(workers))
         yield
 
@@ -42,9 +47,14 @@ def computing(workers: int | None = None, scheduler: str | None = None) -> Itera
 def run_each(jobs: Sequence[Callable[[], Any]], receive: Callable[[Any], None]) -> None:
     """Run the jobs side by side, and hand their results to ``receive`` here, in order."""
     if client := _active_client():
+        from critica.workflow.cluster import gather
+
         futures = client.map(operator.call, jobs, pure=False)[::-1]
-        while futures:
-            receive(futures.pop().result())
+        try:
+            while futures:
+                receive(gather(client, futures.pop()))
+        finally:
+            futures.clear()  # A traceback would keep them, and the cluster at work on them.
         return
     # dask starts independent tasks in falling order of key.
     graph = {f"job-{len(jobs) - index:09d}": (_boxed, job) for index, job in enumerate(jobs)}
