@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 import critica
 from critica import Layout
 from critica_plugins.classifiers import BLSTM, CNN, Pooled, ResNet, Sklearn
+from critica_plugins.classifiers.backend import default_keras
 from critica_plugins.classifiers.patches import patch_sites
 from critica_plugins.classifiers.pooled import shared_model
 from support.magnets import ensemble, hide_in_pairs, magnet, order
@@ -84,7 +85,8 @@ def test_pooled_scores_as_its_keras_model_does(rng):
     # With as many sites as patches, the model's random patches are all of them.
     samples = magnet(rng, STRENGTH * rng.random(600), shape=(8, 16))
     learner = trained(Pooled(), samples, batches=10)
-    model = shared_model(128, 8)
+    with default_keras() as keras:
+        model = shared_model(keras, 128, 8)
     model.set_weights(learner.parameters)
     logits = np.asarray(model(learner.network_inputs(samples[:20])))[:, 0]
     assert learner.score(samples[:20]) == pytest.approx(1 / (1 + np.exp(-logits)), abs=1e-3)

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from critica import Array, Classifier, Floats, InputError, Integers, Layout, check_interrupt
-from critica_plugins.classifiers.backend import load_keras
+from critica_plugins.classifiers.backend import default_keras
 from critica_plugins.classifiers.training import BatchLearner
 
 Encoding: TypeAlias = Literal["numbers", "one_hot"]
@@ -56,19 +56,20 @@ class NetworkLearner(BatchLearner):
         super().__init__(settings.batch_size, _BATCHES_PER_CHECK, seed)
         self.settings = settings
         self.layout = layout
-        keras = load_keras()
-        sites = keras.Input(self._encode(np.zeros((1, *layout.shape), layout.dtype)).shape[1:])
-        self.model = keras.Model(sites, settings.logits(keras, sites, self.next_seed))
-        self.model.compile(
-            keras.optimizers.Adam(settings.learning_rate),
-            keras.losses.SparseCategoricalCrossentropy(from_logits=True),
-        )
+        with default_keras() as keras:
+            sites = keras.Input(self._encode(np.zeros((1, *layout.shape), layout.dtype)).shape[1:])
+            self.model = keras.Model(sites, settings.logits(keras, sites, self.next_seed))
+            self.model.compile(
+                keras.optimizers.Adam(settings.learning_rate),
+                keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+            )
 
     def train(self, batches: Iterator[tuple[int, Array, Integers]]) -> None:
         for number, configurations, labels in batches:
             rate = self.settings.learning_rate * self.settings.decay**number
-            self.model.optimizer.learning_rate = rate
-            self.model.train_on_batch(self._encode(configurations), labels.astype(np.int32))
+            with default_keras():
+                self.model.optimizer.learning_rate = rate
+                self.model.train_on_batch(self._encode(configurations), labels.astype(np.int32))
 
     def score(self, configurations: Array) -> Floats:
         from scipy.special import softmax
@@ -79,7 +80,9 @@ class NetworkLearner(BatchLearner):
             check_interrupt()
             # The last batch is padded, since each new shape would be compiled.
             rows = np.arange(start, start + self.batch_size).clip(max=count - 1)
-            logits.append(self.model.predict_on_batch(self._encode(configurations[rows])))
+            batch = self._encode(configurations[rows])
+            with default_keras():
+                logits.append(self.model.predict_on_batch(batch))
         probabilities: Floats = softmax(np.concatenate(logits)[:count], axis=1)
         return probabilities[:, 1]
 
@@ -89,8 +92,9 @@ class NetworkLearner(BatchLearner):
     def outputs(self, configuration: Array) -> Floats | None:
         if not self.settings.is_convolutional:
             return None
-        maps = self.model.get_layer(FIRST_LAYER)(self._encode(configuration[None]))
-        images: Floats = load_keras().ops.convert_to_numpy(maps)[0]
+        with default_keras() as keras:
+            maps = self.model.get_layer(FIRST_LAYER)(self._encode(configuration[None]))
+            images: Floats = keras.ops.convert_to_numpy(maps)[0]
         return np.moveaxis(images, -1, 0)
 
     def _encode(self, configurations: Array) -> Floats:

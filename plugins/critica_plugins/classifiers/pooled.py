@@ -9,7 +9,6 @@ and it scores with far more patches than it trains on.
 """
 
 import functools
-import threading
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,15 +18,13 @@ import numpy as np
 from pydantic import Field
 
 from critica import Array, Classifier, Floats, InputError, Integers, Layout
-from critica_plugins.classifiers.backend import load_keras
+from critica_plugins.classifiers.backend import default_keras
 from critica_plugins.classifiers.patches import WIDTH, PrincipalAxes, patch_sites, pool
 from critica_plugins.classifiers.training import BatchLearner
 
 _BATCHES_PER_CHECK = 10
 _HEAD_UNITS = 16
 _VARIANCE_FLOOR = 1e-5
-
-_shared_model_in_use = threading.Lock()
 
 
 class Pooled(Classifier):
@@ -56,9 +53,8 @@ class Weights(NamedTuple):
 
 
 @functools.cache
-def shared_model(patches: int, patch_inputs: int) -> Any:
+def shared_model(keras: Any, patches: int, patch_inputs: int) -> Any:
     """The network that learners borrow. Each brings its own weights."""
-    keras = load_keras()
     dense = functools.partial(keras.layers.Dense, kernel_initializer="zeros")
     local, overall = keras.Input((patches, patch_inputs)), keras.Input((1,))
     pooled = keras.layers.GlobalAveragePooling1D()(dense(WIDTH, "relu")(local))
@@ -111,8 +107,8 @@ class PooledLearner(BatchLearner):
 
     def train(self, batches: Iterator[tuple[int, Array, Integers]]) -> None:
         prepared = ((self.network_inputs(batch), labels) for _, batch, labels in batches)
-        with _shared_model_in_use:
-            model = shared_model(self.settings.patches, len(self.parameters.patch_kernel))
+        with default_keras() as keras:
+            model = shared_model(keras, self.settings.patches, len(self.parameters.patch_kernel))
             variables = model.optimizer.variables
             model.set_weights(self.parameters)
             model.optimizer.set_weights(

@@ -3,13 +3,14 @@
 import os
 import platform
 import reprlib
+import sys
 from contextvars import ContextVar
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from critica.errors import InputError
+from critica.errors import InputError, without_credentials
 from critica.results.base import Provenance
 
 MARKER = ".critica"
@@ -55,7 +56,16 @@ def provenance(verb: str, subject: Any, seed: int | None, **options: Any) -> Pro
         command = f"critica.{verb}({', '.join(words)})"
     elif seed is not None and " --seed" not in command:
         command += f" --seed {seed}"
-    return Provenance(command=command, seed=seed, versions=versions())
+    return Provenance(command=command, seed=seed, versions=versions() | _keras_backend())
+
+
+def _keras_backend() -> dict[str, str]:
+    """Each backend trains to other weights from one seed."""
+    if "keras" not in sys.modules:
+        return {}
+    backend = sys.modules["keras"].config.backend()
+    release = getattr(sys.modules.get(backend), "__version__", "")
+    return {"keras backend": f"{backend} {release}".strip()}
 
 
 def _spell(value: Any) -> str:
@@ -63,4 +73,6 @@ def _spell(value: Any) -> str:
         return repr(os.fspath(value))
     if type(value).__module__.partition(".")[0] in ("xarray", "pandas"):
         return f"<{type(value).__name__}>"
+    # Before a long URL is cut short, which could leave half a secret.
+    value = without_credentials(value) if isinstance(value, str) else value
     return reprlib.repr(value) if len(repr(value)) > 500 else repr(value)
