@@ -1,12 +1,17 @@
 """What a user sees for bad input, and the cost of starting."""
 
+import io
 import subprocess
 import sys
+from contextvars import copy_context
 
 import pytest
 
 import critica
 from critica.cli import main
+from critica.cli.app import COMMANDS
+from critica.spelling import spelled_for
+from support.stores import sample
 
 SAMPLE = "sample potts --sizes 8 -o new"
 
@@ -36,6 +41,13 @@ SAMPLE = "sample potts --sizes 8 -o new"
         (f"{SAMPLE} --control -1,1", ["temperature"]),
         (f"{SAMPLE} --control 1:2", ["LO:HI:COUNT"]),
         (f"{SAMPLE} --control 1 --draws 0", ["draws"]),
+        (f"{SAMPLE} --control 1 --sweeps {10**12}", ["1e+14 sweeps", "CPU days"]),
+        (f"{SAMPLE} --control 1 --sweeps {10**20}", ["1e+22 sweeps", "CPU days"]),
+        (f"{SAMPLE} --control 1 --warmup {10**20}", ["1e+20 sweeps", "CPU days"]),
+        (f"{SAMPLE} --control 1 --sweeps {10**12} --draws 1 --chains 1", ["1e+12", "12 days"]),
+        (f"{SAMPLE} --control 1 --sweeps {10**400}", ["sweeps", "never"]),
+        (f"{SAMPLE} --control 1 --draws {10**400}", ["draws", "never"]),
+        (f"run perceptron --sizes {10**400}", ["size", "never"]),
         ("sample potts --sizes 8 --control 1 -o mine", ["something else"]),
     ],
 )
@@ -52,6 +64,30 @@ def test_bad_input_gets_one_line_and_touches_nothing(command, words, tmp_path, m
     assert all(word in printed.err for word in words), printed.err
     assert sorted(tmp_path.rglob("*")) == [notes.parent, notes]
     assert notes.read_text() == "precious"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "cp932"])
+def test_a_windows_code_page_takes_all_that_is_printed(encoding, tmp_path, monkeypatch):
+    sample(tmp_path / "s")
+    stream = io.TextIOWrapper(io.BytesIO(), encoding)
+    monkeypatch.setattr(sys, "stdout", stream)
+    print(critica.info(tmp_path / "s"))
+    for words in (["plugins"], ["info", str(tmp_path / "s")], *([v, "--help"] for v in COMMANDS)):
+        monkeypatch.setattr(sys, "argv", ["critica", *words])
+        with pytest.raises(SystemExit, match="0"):
+            copy_context().run(main)
+    stream.seek(0)
+    printed = stream.read()
+    assert f"measured {'tau' if encoding == 'cp1252' else 'τ'}" in " ".join(printed.split())
+    assert "\\u" not in printed
+
+
+def test_symbols_are_spelled_without_changing_their_meaning():
+    text = "ν = −0.8 ± 0.1, λ ≥ 10⁻⁴⁶, χ², Δ, 温"
+    assert (
+        spelled_for("ascii", text) == r"nu = -0.8 +/- 0.1, lambda >= 10^-46, chi^2, Delta, \u6e29"
+    )
+    assert spelled_for("utf-8", text) == text
 
 
 def test_help_imports_no_numerical_library():

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from critica import Array, Floats, SamplingError, check_interrupt
-from critica_plugins.spins.algorithms import HEAT_BATH, WOLFF
+from critica_plugins.spins.algorithms import HEAT_BATH, HYBRID, WOLFF
 from critica_plugins.spins.hamiltonian import Hamiltonian
 from critica_plugins.spins.kernels.advancing import advance
 from critica_plugins.spins.kernels.measuring import Records
@@ -39,6 +39,12 @@ class Series(NamedTuple):
 @functools.lru_cache(maxsize=16)
 def _levels(hamiltonian: Hamiltonian) -> Levels:
     return round_to_levels(hamiltonian.pair, hamiltonian.site, hamiltonian.lattice.degree)
+
+
+def least_sweep_cost(hamiltonian: Hamiltonian, size: int, algorithm: str | None) -> float:
+    """The nominal seconds of one chain's sweep. A Wolff cluster may be a single site."""
+    _, site_cost = update_for(hamiltonian, _levels(hamiltonian), algorithm or HYBRID)
+    return site_cost * (1 if algorithm == WOLFF else hamiltonian.lattice.sites(size))
 
 
 class Chains:

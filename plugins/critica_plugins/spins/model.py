@@ -15,6 +15,7 @@ from critica_plugins.spins.lattices import LATTICES, LatticeName
 
 MOST_SITES = 2**26
 LONGEST_ODD_CHAIN = 2**17  # Each of its sites takes a row of memory to itself.
+MOST_DAYS = 100  # For one task, which a resumed job must draw again from its start.
 
 _SIZES = {
     1: (16, 32, 64, 128, 256, 512, 1024, 2048),
@@ -94,6 +95,8 @@ class SpinModel(Model):
             check_algorithm(request.algorithm, hamiltonian, self.name)
         if request.algorithm == TEMPERING and len(request.controls) < 2:
             raise InputError("tempering swaps between temperatures, so it needs at least two")
+        if request.sweeps or request.warmup:
+            _refuse_endless(hamiltonian, request)
 
     def split(self, request: Request) -> list[Request]:
         """One task per temperature, unless they exchange; and several for many chains."""
@@ -120,6 +123,20 @@ class SpinModel(Model):
 
         self.check(request)
         return sample(self.hamiltonian(), request)
+
+
+def _refuse_endless(hamiltonian: Hamiltonian, request: Request) -> None:
+    from critica_plugins.spins.chains import least_sweep_cost
+
+    sweeps = (request.warmup or 0) + request.draws * (request.sweeps or 1)
+    chains = min(request.chains, _MOST_CHAINS_PER_TASK)
+    days = sweeps * chains * least_sweep_cost(hamiltonian, request.size, request.algorithm) / 86400
+    if days > MOST_DAYS:
+        raise InputError(
+            f"at size {request.size}, {chains} chains of {sweeps:.2g} sweeps would take about "
+            f"{days:.3g} CPU days at each temperature, and the most is {MOST_DAYS}; ask for fewer "
+            "--sweeps, --warmup or --draws"
+        )
 
 
 @functools.lru_cache(maxsize=16)

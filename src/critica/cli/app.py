@@ -2,14 +2,17 @@
 
 import atexit
 import gc
+import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import NoReturn
 
 import typer
 
-from critica.errors import CriticaError, InputError
+from critica.errors import CriticaError, InputError, without_credentials
+from critica.spelling import SPELL
 
 # Each verb, and its module in this package; that module's function is named `command`.
 COMMANDS = {
@@ -37,7 +40,12 @@ for verb, module in COMMANDS.items():
 
 
 def main() -> None:
-    """Exit with 0 if the work ran, 2 on bad input, 1 on another failure and 130 on Ctrl-C."""
+    """Exit with 0 if the work ran, 2 on bad input, 1 on another failure and 130 if stopped."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=SPELL)
+    # A queue ends a job with SIGTERM. Taken as Ctrl-C, it keeps the samples and frees the locks.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The libraries make millions of lasting objects. Sweeping those again and again while they
     # load, and once more at exit, would take a third of a short command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -46,6 +54,8 @@ def main() -> None:
         status = app(prog_name="critica", standalone_mode=False)
     except (CriticaError, OSError) as error:
         _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except MemoryError as error:
+        _fail(f"out of memory{f' ({error})' if str(error) else ''}; try fewer --workers", 1)
     except typer.TyperException as error:
         if len(sys.argv) == 1:
             typer.echo(error.format_message(), err=True)
@@ -58,5 +68,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    typer.echo(f"Error: {' '.join(message.split())}", err=True)
+    typer.echo(f"Error: {' '.join(without_credentials(message).split())}", err=True)
     sys.exit(status)

@@ -4,14 +4,14 @@ import json
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from critica.errors import InputError
+from critica.errors import InputError, without_credentials
 
 if TYPE_CHECKING:
     from critica.results import Result
@@ -25,8 +25,8 @@ Parameters = Annotated[
 ]
 Seed = Annotated[int | None, typer.Option(help="Left out, a fresh one is drawn and recorded.")]
 Directory = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="DIR", help="The folder for results and figures."),
+    str | None,
+    typer.Option("--output", "-o", metavar="DIR", help="The folder for results: a path or a URL."),
 ]
 StoreOutput = Annotated[
     str, typer.Option("--output", "-o", metavar="STORE", help="The store: a path or a URL.")
@@ -90,10 +90,24 @@ def parse_controls(text: str) -> list[float]:
     return values
 
 
-def fresh_directory(stem: str) -> Path:
-    """The first unused ``critica-out/STEM-N``."""
-    folders = (Path("critica-out", f"{stem}-{number}") for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+@contextmanager
+def given_or_fresh(output: str | None, stem: str) -> Iterator[str]:
+    """``output``, or the first unused ``critica-out/STEM-N``, which no other job then takes."""
+    if output:
+        yield output
+        return
+    Path("critica-out").mkdir(exist_ok=True)
+    for number in count(1):
+        folder = Path("critica-out", f"{stem}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield str(folder)
+    finally:
+        with suppress(OSError):  # Only a job that failed leaves them empty.
+            folder.rmdir()
+            folder.parent.rmdir()
 
 
 @contextmanager
@@ -130,8 +144,8 @@ def working() -> Iterator[None]:
         yield
 
 
-def show(result: "Result", as_json: bool, directory: Path | None = None) -> None:
+def show(result: "Result", as_json: bool, directory: str | None = None) -> None:
     """Print a result on stdout, and on stderr where its report is."""
     typer.echo(json.dumps(result.summary(), indent=2) if as_json else str(result))
     if directory is not None:
-        typer.echo(f"Report: {directory / 'report.html'}", err=True)
+        typer.echo(f"Report: {without_credentials(directory).rstrip('/')}/report.html", err=True)

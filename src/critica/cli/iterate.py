@@ -34,9 +34,8 @@ def command(
     """Narrow the bracket round a transition at one size, by labelling from the margins inward."""
     from critica.workflow.iterate import iterate
 
-    directory = output or common.fresh_directory("iterate")
     given = None if boundaries is None else common.parse_interval("--boundaries", boundaries)
-    with common.working():
+    with common.given_or_fresh(output, "iterate") as directory, common.working():
         iteration = iterate(
             subject,
             size=size,

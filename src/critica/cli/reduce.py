@@ -33,8 +33,7 @@ def command(
     """Find the phases at one size, by dimensionality reduction."""
     from critica.workflow.reduce import reduce
 
-    directory = output or common.fresh_directory("reduce")
-    with common.working():
+    with common.given_or_fresh(output, "reduce") as directory, common.working():
         reduction = reduce(
             subject,
             reducer=reducer,

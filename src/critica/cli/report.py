@@ -1,6 +1,5 @@
 """``critica report``"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +8,7 @@ from critica.cli import common
 
 
 def command(
-    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with a result.json.")],
+    directory: Annotated[str, typer.Argument(metavar="DIR", help="A folder with a result.json.")],
     as_json: common.Json = False,
 ) -> None:
     """Rebuild the figures and the HTML page from a saved result."""

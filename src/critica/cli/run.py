@@ -70,10 +70,10 @@ def command(
     common.show(findings, as_json, directory)
 
 
-def _default_directory() -> Path:
+def _default_directory() -> str:
     """This command line's unfinished folder, so that it resumes, or else a new one."""
     from critica.workflow.publishing import PAGE_FILE
 
     stem = hashlib.sha256(repr(sys.argv[1:]).encode()).hexdigest()[:6]
     folders = (Path("critica-out", f"run-{stem}-{number}") for number in count(1))
-    return next(folder for folder in folders if not (folder / PAGE_FILE).exists())
+    return next(str(folder) for folder in folders if not (folder / PAGE_FILE).exists())

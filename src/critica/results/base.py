@@ -1,10 +1,14 @@
 """What all results share: JSON, provenance and a plain-text form."""
 
 import html
+import sys
 from abc import abstractmethod
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+from critica.errors import without_credentials
+from critica.spelling import spelled_for
 
 
 class Record(BaseModel):
@@ -16,7 +20,7 @@ class Record(BaseModel):
 class Provenance(Record):
     """What it takes to get a result again."""
 
-    command: str = ""
+    command: Annotated[str, AfterValidator(without_credentials)] = ""
     seed: int | None = None
     versions: dict[str, str] = {}
 
@@ -36,7 +40,9 @@ class Result(Record):
         return self.model_dump(mode="json", exclude={"evidence"})
 
     def __str__(self) -> str:
-        return "\n".join([self.describe(), *(f"Warning: {text}" for text in self.warnings)])
+        """In symbols that `print` can write."""
+        lines = [self.describe(), *(f"Warning: {text}" for text in self.warnings)]
+        return spelled_for(getattr(sys.stdout, "encoding", None), "\n".join(lines))
 
     def __repr__(self) -> str:
         return str(self)

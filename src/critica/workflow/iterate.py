@@ -10,12 +10,13 @@ from critica.results.reduction import Reduction
 from critica.workflow import publishing
 from critica.workflow.arguments import Interval, interval
 from critica.workflow.execution import computing
+from critica.workflow.folder import claimed
 from critica.workflow.iteration.narrowing import iterate_source, resolve_classifier
 from critica.workflow.iteration.supply import Supply
-from critica.workflow.output import claim_directory, provenance
+from critica.workflow.output import provenance
 from critica.workflow.reduction import reduce_source
 from critica.workflow.segment import Segment, segments
-from critica.workflow.sources.opening import open_source
+from critica.workflow.sources.opening import find_model, open_source
 from critica.workflow.sources.selection import choose_size
 
 
@@ -39,34 +40,35 @@ def iterate(
     """
     chosen = resolve_classifier(classifier, classifier_parameters)
     given = None if boundaries is None else interval("boundaries", boundaries)
-    with open_source(subject, parameters, seed) as source, computing(workers, scheduler):
-        size = choose_size(source, size)
-        supply = Supply(source, size)
-        if given:  # A boundary that the source refuses is refused before a folder is made.
-            source.supply(size, given, supply.count)
-        directory = None if output is None else claim_directory(output, "iterate")
-        ends = [*source.range, *(given or ())]
-        reducers = "pca" if output is None else DEFAULT_REDUCERS
-        reduction = reduce_source(source, size, reducers, source.seed, (min(ends), max(ends)))
-        segment = _segment_round(given, reduction) if given else segments(reduction)[0]
-        iteration, _ = iterate_source(
-            source, size, chosen, segment.boundaries, source.seed, limits=segment.limits
+    model = find_model(subject, parameters)
+    with claimed(output, "iterate", model or subject) as directory:
+        with open_source(model or subject, None, seed) as source, computing(workers, scheduler):
+            size = choose_size(source, size)
+            supply = Supply(source, size)
+            if given:  # A boundary that the source refuses is refused before step 1 is spent.
+                source.supply(size, given, supply.count)
+            ends = [*source.range, *(given or ())]
+            reducers = "pca" if output is None else DEFAULT_REDUCERS
+            reduction = reduce_source(source, size, reducers, source.seed, (min(ends), max(ends)))
+            segment = _segment_round(given, reduction) if given else segments(reduction)[0]
+            iteration, _ = iterate_source(
+                source, size, chosen, segment.boundaries, source.seed, limits=segment.limits
+            )
+        iteration.evidence.reduction = reduction
+        iteration.warnings += source.warnings
+        _compare_the_steps(iteration, reduction)
+        iteration.provenance = provenance(
+            "iterate",
+            subject,
+            source.seed,
+            size=size,
+            classifier=classifier,
+            boundaries=given,
+            parameters=parameters,
+            classifier_parameters=classifier_parameters,
         )
-    iteration.evidence.reduction = reduction
-    iteration.warnings += source.warnings
-    _compare_the_steps(iteration, reduction)
-    iteration.provenance = provenance(
-        "iterate",
-        subject,
-        source.seed,
-        size=size,
-        classifier=classifier,
-        boundaries=given,
-        parameters=parameters,
-        classifier_parameters=classifier_parameters,
-    )
-    if directory is not None:
-        publishing.save(iteration, directory)
+        if directory is not None:
+            publishing.save(iteration, directory)
     return iteration
 
 

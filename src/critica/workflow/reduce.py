@@ -11,9 +11,10 @@ from critica.results.reduction import (
 from critica.workflow import publishing
 from critica.workflow.arguments import interval
 from critica.workflow.execution import computing
-from critica.workflow.output import claim_directory, provenance
+from critica.workflow.folder import claimed
+from critica.workflow.output import provenance
 from critica.workflow.reduction import reduce_source, resolve_reducers
-from critica.workflow.sources.opening import open_source
+from critica.workflow.sources.opening import find_model, open_source
 from critica.workflow.sources.selection import choose_size, layout_at
 
 
@@ -37,22 +38,23 @@ def reduce(
     """
     reducers = resolve_reducers(reducer, reducer_parameters)
     span = None if range is None else interval("range", range)
-    with open_source(subject, parameters, seed) as source, computing(workers, scheduler):
-        size = choose_size(source, size)
-        layout_at(source, size)
-        directory = None if output is None else claim_directory(output, "reduce")
-        reduction = reduce_source(source, size, reducers, source.seed, span)
-    reduction.warnings += source.warnings
-    reduction.provenance = provenance(
-        "reduce",
-        subject,
-        source.seed,
-        reducer=reducer,
-        size=size,
-        range=span,
-        parameters=parameters,
-        reducer_parameters=reducer_parameters,
-    )
-    if directory is not None:
-        publishing.save(reduction, directory)
+    model = find_model(subject, parameters)
+    with claimed(output, "reduce", model or subject) as directory:
+        with open_source(model or subject, None, seed) as source, computing(workers, scheduler):
+            size = choose_size(source, size)
+            layout_at(source, size)
+            reduction = reduce_source(source, size, reducers, source.seed, span)
+        reduction.warnings += source.warnings
+        reduction.provenance = provenance(
+            "reduce",
+            subject,
+            source.seed,
+            reducer=reducer,
+            size=size,
+            range=span,
+            parameters=parameters,
+            reducer_parameters=reducer_parameters,
+        )
+        if directory is not None:
+            publishing.save(reduction, directory)
     return reduction

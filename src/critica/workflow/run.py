@@ -14,16 +14,15 @@ from critica.results import Findings
 from critica.workflow import publishing
 from critica.workflow.arguments import choose_seed, distinct_sizes, interval
 from critica.workflow.execution import computing
+from critica.workflow.folder import STORE, claimed
 from critica.workflow.iteration.narrowing import resolve_classifier
-from critica.workflow.output import claim_directory, provenance
+from critica.workflow.output import provenance
 from critica.workflow.reduction import resolve_reducers
 from critica.workflow.sampling.requests import make_requests
 from critica.workflow.search.by_configurations import search_configurations
 from critica.workflow.search.by_observables import search_observables
 from critica.workflow.search.goal import Goal
 from critica.workflow.sources.opening import find_model, open_source
-
-STORE = "ensemble.zarr"
 
 
 def run(
@@ -45,8 +44,8 @@ def run(
     """Find the transitions of a model or an ensemble: where, of what order, with what exponents.
 
     A model is sampled until the relative ``precision`` is met or ``budget`` CPU seconds of
-    sampling are spent. ``output`` is a folder for the report and the samples; repeating a call
-    with it resumes. An ensemble is used as it stands.
+    sampling are spent. ``output`` is a folder or a URL for the report and the samples; repeating
+    a call with it resumes. An ensemble is used as it stands.
     """
     chosen_sizes = None if sizes is None else distinct_sizes(sizes)
     span = None if range is None else interval("range", range)
@@ -60,30 +59,30 @@ def run(
         for size in chosen_sizes or model.suggested_sizes()[:1]:
             make_requests(model, size, span or model.suggested_range(), chains=1, draws=1)
     choose_seed(seed)
-    with computing(workers, scheduler):
-        directory = None if output is None else claim_directory(output, "run")
-        with open_source(opened, None, seed, directory and directory / STORE) as source:
+    with claimed(output, "run", model or subject) as directory:
+        store = directory and directory / STORE
+        with computing(workers, scheduler), open_source(opened, None, seed, store) as source:
             goal = Goal(chosen_sizes, span or source.range, precision, budget, scaling)
             if source.layout((chosen_sizes or source.sizes)[0]) is None:
                 findings = search_observables(source, goal)
             else:
                 findings = search_configurations(source, goal, reducers, learning)
-    findings.warnings = list(dict.fromkeys(source.warnings + findings.warnings))
-    findings.provenance = provenance(
-        "run",
-        subject,
-        source.seed,
-        parameters=parameters,
-        sizes=chosen_sizes,
-        range=range,
-        reducer=reducer,
-        classifier=classifier,
-        estimator=estimator,
-        precision=precision,
-        budget=budget,
-    )
-    if directory is not None:
-        publishing.save(findings, directory)
+        findings.warnings = list(dict.fromkeys(source.warnings + findings.warnings))
+        findings.provenance = provenance(
+            "run",
+            subject,
+            source.seed,
+            parameters=parameters,
+            sizes=chosen_sizes,
+            range=range,
+            reducer=reducer,
+            classifier=classifier,
+            estimator=estimator,
+            precision=precision,
+            budget=budget,
+        )
+        if directory is not None:
+            publishing.save(findings, directory)
     return findings
 
 

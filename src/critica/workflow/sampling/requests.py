@@ -10,6 +10,8 @@ from critica.workflow.arguments import distinct_controls, distinct_sizes, whole_
 from critica.workflow.sampling.planning import COLUMN_BYTES, sample_bytes
 
 MOST_CHAINS = 10**6
+MOST_SWEEPS = 10**11
+_MOST_TO_ESTIMATE = 10**40  # Products of larger counts would overflow a float.
 _WORKING_COPIES = 4
 
 
@@ -39,12 +41,15 @@ def make_requests(
         for size in distinct_sizes(sizes)
     ]
     for request in requests:
+        for name in ("size", "chains", "draws", "sweeps", "warmup"):
+            if (getattr(request, name) or 0) > _MOST_TO_ESTIMATE:
+                raise InputError(f"{name} past {_MOST_TO_ESTIMATE:.0e} could never be sampled")
         model.check(request)
     return requests
 
 
 def check_resources(model: Model, requests: Sequence[Request], path: Path | None) -> None:
-    """Refuse at once a job that the memory or the disk cannot hold."""
+    """Refuse at once a job that the memory or the disk cannot hold, or that would never end."""
     disk_bytes = 0.0
     for request in requests:
         layout = model.layout(request.size)
@@ -55,11 +60,20 @@ def check_resources(model: Model, requests: Sequence[Request], path: Path | None
     need_disk(disk_bytes, path)
     # Every analysis holds the coordinates and the observables of all samples.
     need_memory(COLUMN_BYTES * sum(map(samples_in, requests)))
+    working_bytes = 0
     for request in requests:
         if request.chains > MOST_CHAINS:
             raise InputError(f"the most chains is {MOST_CHAINS:,}; ask for more draws instead")
+        sweeps = (request.warmup or 0) + request.draws * (request.sweeps or 1)
+        if sweeps > MOST_SWEEPS:
+            raise InputError(
+                f"each chain would need {sweeps:.2g} sweeps, or {sweeps / 86400e6:.2g} days at a "
+                f"million a second, and the most is {MOST_SWEEPS:.0e}; ask for fewer --sweeps, "
+                "--warmup or --draws"
+            )
         widest = max(len(part.controls) * part.chains for part in model.split(request))
-        need_memory(_WORKING_COPIES * sample_bytes(model.layout(request.size)) * widest)
+        working_bytes = max(working_bytes, sample_bytes(model.layout(request.size)) * widest)
+    need_memory(_WORKING_COPIES * working_bytes)
 
 
 def samples_in(request: Request) -> int:

@@ -10,6 +10,7 @@ import xarray as xr
 
 from critica import registry
 from critica.contracts import Model
+from critica.ensemble.place import Place
 from critica.ensemble.reading import as_tree
 from critica.ensemble.store import Location, store_at
 from critica.errors import InputError
@@ -27,7 +28,7 @@ def find_model(subject: Any, parameters: Mapping[str, Any] | None) -> Model | No
     elif isinstance(subject, str | os.PathLike):
         text = os.fspath(subject)
         is_name = isinstance(subject, str) and text in registry.available(Model)
-        is_path = not isinstance(subject, str) or Path(text).exists() or bool({"/", "."} & {*text})
+        is_path = not isinstance(subject, str) or bool({*"/\\."} & {*text}) or Path(text).exists()
         is_ensemble = is_path and not is_name and not registry.names_file(text)
     else:
         is_ensemble = False
@@ -41,7 +42,7 @@ def open_source(
     subject: Any,
     parameters: Mapping[str, Any] | None = None,
     seed: int | None = None,
-    store: Location | None = None,
+    store: Location | Place | None = None,
 ) -> Iterator[Source]:
     """Open a model or an ensemble. A model's samples go to ``store``, or a temporary one."""
     model = find_model(subject, parameters)
