@@ -7,6 +7,7 @@ import nox
 
 nox.options.sessions = ["lint", "tests"]
 nox.options.reuse_existing_virtualenvs = True
+nox.options.download_python = "never"
 
 ROOT = Path(__file__).parent.resolve()
 EXAMPLES = sorted(str(path.parent) for path in ROOT.glob("plugins/examples/*/pyproject.toml"))
@@ -19,6 +20,20 @@ VALIDATIONS = (
 @nox.session
 def tests(session):
     session.install("-e", ".[test]")
+    session.run("pytest", *session.posargs)
+
+
+@nox.session(python="3.13", venv_backend="uv", reuse_venv=False)
+def newest(session):
+    """The store's tests with the newest zarr, which Python 3.11 never gets."""
+    session.install("-e", ".", "pytest")
+    session.run("pytest", "-q", *map(str, sorted(ROOT.glob("tests/data/test_store*.py"))))
+
+
+@nox.session(python="3.11", venv_backend="uv", reuse_venv=False)
+def lowest(session):
+    """The whole suite with each dependency at its lower bound."""
+    session.install("--resolution", "lowest-direct", "-e", ".[test]")
     session.run("pytest", *session.posargs)
 
 
