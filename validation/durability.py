@@ -125,7 +125,7 @@ def refusals(board, folder):
     with writing(endless, folder / "busy"):
         second = critica(*endless)
     board.check("second writer", "exit 2", second.stderr.strip()[:45], second.status == 2)
-    huge = critica(*SAMPLE, "--draws", 10**12, "-o", folder / "huge")
+    huge = critica(*SAMPLE[:-6], "--draws", 10**12, "-o", folder / "huge")
     met = huge.status == 2 and "GB of disk" in huge.stderr and not (folder / "huge").exists()
     board.check("past the disk", "refused, with the estimate", huge.stderr.strip(), met)
 

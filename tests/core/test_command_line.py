@@ -71,7 +71,7 @@ def test_a_windows_code_page_takes_all_that_is_printed(encoding, tmp_path, monke
     sample(tmp_path / "s")
     stream = io.TextIOWrapper(io.BytesIO(), encoding)
     monkeypatch.setattr(sys, "stdout", stream)
-    print(critica.info(tmp_path / "s"))
+    stream.write(str(critica.info(tmp_path / "s")))
     for words in (["plugins"], ["info", str(tmp_path / "s")], *([v, "--help"] for v in COMMANDS)):
         monkeypatch.setattr(sys, "argv", ["critica", *words])
         with pytest.raises(SystemExit, match="0"):

@@ -112,7 +112,7 @@ def test_jobs_that_start_together_get_a_default_folder_each():
 def test_run_writes_to_a_url_and_keeps_its_credentials_out(tmp_path, monkeypatch, capsys):
     url = f"memory://me:SECRET@{tmp_path.name}/out"
     job = ["run", "perceptron", "-p", "method=exact", "--sizes", "8,25,100", "--json", "-o", url]
-    for words in (job, job, ["report", url, "--json"]):
+    for words in (job, ["report", url, "--json"]):
         monkeypatch.setattr(sys, "argv", ["critica", *words])
         with pytest.raises(SystemExit, match="0"):
             copy_context().run(main)

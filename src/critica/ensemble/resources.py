@@ -33,4 +33,6 @@ def _need(needed: float, free: float, resource: str, advice: str) -> None:
 def _spelled(nbytes: float) -> str:
     if nbytes >= 1e18:
         return f"{nbytes / 1e9:.1e} GB"
+    if nbytes < 1e6:
+        return f"{nbytes / 1e3:.0f} kB"
     return f"{nbytes / 1e9:,.1f} GB" if nbytes >= 1e9 else f"{nbytes / 1e6:.1f} MB"
