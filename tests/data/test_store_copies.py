@@ -80,3 +80,12 @@ def test_a_netcdf_copy_keeps_what_the_store_knew(path, tmp_path):
         xr.testing.assert_equal(copy, critica.open_ensemble(path))
         assert critica.info(copy) == critica.info(path)
         assert not critica.info(copy).complete
+
+
+def test_a_copy_in_zarrs_older_format_is_told_how_to_open(path, tmp_path):
+    critica.open_ensemble(path).to_zarr(tmp_path / "old", zarr_format=2)
+    with pytest.raises(StoreError, match=r"drop_encoding.*zarr_format=3"):
+        critica.open_ensemble(tmp_path / "old")
+    old = xr.open_datatree(tmp_path / "old", engine="zarr")
+    old.map_over_datasets(xr.Dataset.drop_encoding).to_zarr(tmp_path / "new", zarr_format=3)
+    xr.testing.assert_equal(critica.open_ensemble(tmp_path / "new"), critica.open_ensemble(path))

@@ -80,9 +80,8 @@ class NetworkLearner(BatchLearner):
             check_interrupt()
             # The last batch is padded, since each new shape would be compiled.
             rows = np.arange(start, start + self.batch_size).clip(max=count - 1)
-            batch = self._encode(configurations[rows])
-            with default_keras():
-                logits.append(self.model.predict_on_batch(batch))
+            # Layers keep the settings that they were built with, so threads need not take turns.
+            logits.append(self.model.predict_on_batch(self._encode(configurations[rows])))
         probabilities: Floats = softmax(np.concatenate(logits)[:count], axis=1)
         return probabilities[:, 1]
 

@@ -52,8 +52,10 @@ class Place:
             raise
         except Exception as failure:
             if isinstance(failure, OSError) and failure.errno in NO_ROOM:
-                advice = f"{failure.strerror} at {self}; make room, and repeat the command"
-                raise OSError(failure.errno, advice) from None
+                fault = f"{os.strerror(failure.errno)} at {self}"
+                raise OSError(
+                    failure.errno, f"{fault}; make room, and repeat the command"
+                ) from None
             if self.path:
                 raise
             # A library's message may quote any part of the URL.

@@ -62,6 +62,11 @@ class Store:
     def describe(self) -> Description:
         """Read the root attributes."""
         attributes = self._attributes("") if self.exists() else {}
+        if not attributes and (self.place / ".zgroup").is_file():
+            raise StoreError(
+                f"{self.place} has zarr's format 2, and a store has format 3; copy it with "
+                "xarray's drop_encoding() and to_zarr(zarr_format=3)"
+            )
         if "format_version" not in attributes:
             raise StoreError(
                 f"{self.place} is not a critica store; `critica sample` and "
