@@ -29,6 +29,7 @@ SAMPLE = "sample potts --sizes 8 -o new"
         ("run potts --range 0:1", ["temperature"]),
         ("run potts --sizes 8,x", ["--sizes"]),
         ("run potts --precision 0", ["precision"]),
+        ("run potts --precision 1e-300", ["precision", "1e-100"]),
         ("run potts --budget -1", ["budget"]),
         ("run potts --seed -1", ["seed"]),
         ("run potts --workers 0", ["workers"]),

@@ -134,7 +134,7 @@ def _refuse_endless(hamiltonian: Hamiltonian, request: Request) -> None:
     if days > MOST_DAYS:
         raise InputError(
             f"at size {request.size}, {chains} chains of {sweeps:.2g} sweeps would take about "
-            f"{days:.3g} CPU days at each temperature, and the most is {MOST_DAYS}; ask for fewer "
+            f"{days:,.0f} CPU days at each temperature, and the most is {MOST_DAYS}; ask for fewer "
             "--sweeps, --warmup or --draws"
         )
 

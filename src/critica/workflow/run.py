@@ -24,6 +24,8 @@ from critica.workflow.search.by_observables import search_observables
 from critica.workflow.search.goal import Goal
 from critica.workflow.sources.opening import find_model, open_source
 
+_FINEST = 1e-100  # The budget for a finer one would overflow a float.
+
 
 def run(
     subject: Any,
@@ -87,7 +89,9 @@ def run(
 
 
 def _check_goal(precision: float, budget: float | None) -> None:
-    if not 0 < precision < 1:
-        raise InputError(f"precision is relative, and must lie between 0 and 1, not {precision:g}")
+    if not _FINEST <= precision < 1:
+        raise InputError(
+            f"precision is relative, and must lie between {_FINEST:g} and 1, not {precision:g}"
+        )
     if budget is not None and not 0 < budget < math.inf:
         raise InputError(f"budget must be a positive number of seconds, not {budget:g}")
