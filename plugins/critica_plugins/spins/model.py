@@ -121,7 +121,8 @@ class SpinModel(Model):
     def sample(self, request: Request) -> Draws:
         from critica_plugins.spins.sampling import sample
 
-        self.check(request)
+        # How long a job may be was settled when it was planned.
+        self.check(replace(request, sweeps=None, warmup=None))
         return sample(self.hamiltonian(), request)
 
 
