@@ -138,7 +138,7 @@ def interruption():
                     *command,
                     str(size),
                     "--warmup",
-                    "1000000000",
+                    "1000000",
                     "--draws",
                     "1",
                     "-o",

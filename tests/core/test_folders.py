@@ -7,6 +7,8 @@ from contextvars import copy_context
 from pathlib import Path
 
 import fsspec
+import numpy as np
+import pandas as pd
 import pytest
 
 import critica
@@ -78,6 +80,26 @@ def test_the_same_job_repeats_and_other_options_keep_the_earlier_result(stores, 
     assert critica.report(moved / "out") == last
     assert critica.report(moved / "out/earlier/1") == first
     assert critica.report(moved / "out/earlier/2").provenance.seed == 2
+
+
+def test_scale_overwrites_neither_its_input_nor_the_result_of_another_table():
+    size, control = np.meshgrid([8, 16, 32], np.linspace(1.8, 2.2, 9))
+    value = np.tanh((control - 2) * size + 0.5)
+    table = pd.DataFrame({"L": size.ravel(), "T": control.ravel(), "U": value.ravel()})
+    Path("data").mkdir()
+    for name in ("data/a.csv", "b.csv"):
+        table.assign(U_err=0.01).to_csv(name, index=False)
+    critica.scale("data", output="data/out")
+    before = files_in(Path())
+    for subject, words in (("data/out/curves.csv", "lies in the output"), ("b.csv", "results of")):
+        with pytest.raises(InputError, match=words):
+            critica.scale(subject, output="data/out")
+    assert files_in(Path()) == before
+    critica.scale("data", fix={"nu": 1}, output="data/out")
+    assert (
+        Path("data/out/earlier/1/results.csv").read_bytes() == before[Path("data/out/results.csv")]
+    )
+    assert Path("data/out/curves.csv").read_bytes() == before[Path("data/out/curves.csv")]
 
 
 def test_files_may_be_added_to_a_job_but_not_swapped():

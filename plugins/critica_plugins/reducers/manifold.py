@@ -51,16 +51,18 @@ class MDS(Manifold):
     points: int = Field(320, ge=_FEWEST_POINTS, le=4000, description="configurations embedded")
 
     def _method(self, points: int, seed: int) -> Any:
-        from sklearn import manifold
+        # The options of scikit-learn's class MDS differ between the releases that we run on.
+        from sklearn.decomposition import PCA
+        from sklearn.manifold import smacof
+        from sklearn.metrics import pairwise_distances
+        from sklearn.preprocessing import FunctionTransformer
 
-        return manifold.MDS(
-            self.components,
-            metric_mds=self.metric,
-            init="classical_mds",
-            n_init=1,
-            eps=1e-4,
-            random_state=seed,
-        )
+        def embed(rows: Floats) -> Any:
+            classical = PCA(self.components, svd_solver="full").fit_transform(rows)
+            distances = pairwise_distances(rows)
+            return smacof(distances, metric=self.metric, init=classical, n_init=1, eps=1e-4)[0]
+
+        return FunctionTransformer(embed)
 
 
 class Neighbourly(Manifold):

@@ -15,6 +15,8 @@ from critica.errors import CriticaError, InputError, StoreError, without_credent
 
 Location = str | os.PathLike[str]
 
+# Marks a folder of results. Its first line is the verb, and each further one an input.
+MARKER = ".critica"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Windows cannot replace a file while a reader has it open, so a writer tries again after these.
 PAUSES = tuple(0.005 * 2**attempt for attempt in range(9))

@@ -21,7 +21,6 @@ from critica.ensemble import schema
 from critica.ensemble.checked import CheckedStore
 from critica.ensemble.guarded import GuardedStore
 from critica.ensemble.locking import lock
-from critica.ensemble.place import NO_ROOM as NO_ROOM
 from critica.ensemble.place import Location as Location
 from critica.ensemble.place import Place
 from critica.ensemble.schema import Batch, Contents, Description

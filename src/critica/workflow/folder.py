@@ -8,11 +8,9 @@ from typing import Any
 
 from critica.contracts import Model
 from critica.ensemble.locking import lock
-from critica.ensemble.place import Location, Place
+from critica.ensemble.place import MARKER, Location, Place
 from critica.errors import InputError
 
-# The marker's first line is the verb, and each further line a thing that it was given.
-MARKER = ".critica"
 STORE = "ensemble.zarr"
 
 

@@ -1,4 +1,4 @@
-"""Where results go, and the record of what made them."""
+"""The record of what made a result."""
 
 import os
 import platform
@@ -7,36 +7,15 @@ import sys
 from contextvars import ContextVar
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from critica.errors import InputError, without_credentials
+from critica.errors import without_credentials
 from critica.results.base import Provenance
 
-MARKER = ".critica"
 _LIBRARIES = ("critica", "numpy", "scipy", "numba", "xarray", "zarr", "dask")
 _LEARNING_LIBRARIES = ("scikit-learn", "keras", "jax")
 
 command_line: ContextVar[str | None] = ContextVar("command_line", default=None)
-
-
-def claim_directory(output: str | os.PathLike[str], verb: str) -> Path:
-    """Make ``output`` ready for the results of ``verb``, before any work is spent.
-
-    It must be new, empty, or made by the same verb, whose results are then replaced.
-    """
-    directory = Path(output).expanduser()
-    marker = directory / MARKER
-    if marker.is_file() and marker.read_text() in (verb, ""):
-        return directory
-    if directory.exists() and (not directory.is_dir() or any(directory.iterdir())):
-        raise InputError(f"{output} holds something else; choose a new or empty folder")
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-        marker.write_text(verb)
-    except OSError as failure:
-        raise InputError(f"cannot write to {output}: {failure.strerror}") from None
-    return directory
 
 
 @cache

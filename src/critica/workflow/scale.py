@@ -11,7 +11,8 @@ from critica.errors import InputError
 from critica.results import Scaling
 from critica.workflow import publishing
 from critica.workflow.arguments import interval, whole_number
-from critica.workflow.output import claim_directory, provenance
+from critica.workflow.folder import claimed
+from critica.workflow.output import provenance
 from critica.workflow.scaling.estimating import scale_curves
 from critica.workflow.scaling.measuring import scale_stored, stored_reading
 from critica.workflow.scaling.tables import read_curves
@@ -49,32 +50,36 @@ def scale(
         seed=whole_number("seed", seed, least=0),
     )
     given = subject[0] if isinstance(subject, list | tuple) and len(subject) == 1 else subject
-    if _is_ensemble(given):
-        if columns or where or reader:
-            raise InputError("--columns, --where and --reader are for tables, and this is a store")
-        from critica.workflow.execution import computing
-        from critica.workflow.sources.opening import open_source
+    with claimed(output, "scale", given) as folder:
+        if _is_ensemble(given):
+            if columns or where or reader:
+                raise InputError(
+                    "--columns, --where and --reader are for tables, and this is a store"
+                )
+            from critica.workflow.execution import computing
+            from critica.workflow.sources.opening import open_source
 
-        with computing(workers, scheduler), open_source(_as_ensemble(given), seed=seed) as source:
-            result = scale_stored(source, source.sizes, observable, estimator, guidance)
-            result.warnings += source.warnings
-            result.reading = stored_reading(source, result.observable)
-    else:
-        curves, reading = read_curves(given, observable, columns, where, reader)
-        try:
-            result = scale_curves(curves, estimator, guidance)
-        except InputError as refusal:
-            raise InputError(f"{refusal}. {reading}" if reading else str(refusal)) from None
-        result.reading = reading
-    options = {"observable": observable, "estimator": estimator, "window": guidance.window}
-    options |= {"columns": columns, "where": where, "reader": reader}
-    result.provenance = provenance("scale", given, seed, fix=fix, start=start, **options)
-    if output is not None:
-        from critica.workflow.scaling.export import export
+            with (
+                computing(workers, scheduler),
+                open_source(_as_ensemble(given), seed=seed) as source,
+            ):
+                result = scale_stored(source, source.sizes, observable, estimator, guidance)
+                result.warnings += source.warnings
+                result.reading = stored_reading(source, result.observable)
+        else:
+            curves, reading = read_curves(given, observable, columns, where, reader)
+            try:
+                result = scale_curves(curves, estimator, guidance)
+            except InputError as refusal:
+                raise InputError(f"{refusal}. {reading}" if reading else str(refusal)) from None
+            result.reading = reading
+        options = {"observable": observable, "estimator": estimator, "window": guidance.window}
+        options |= {"columns": columns, "where": where, "reader": reader}
+        result.provenance = provenance("scale", given, seed, fix=fix, start=start, **options)
+        if folder is not None:
+            from critica.workflow.scaling.export import export
 
-        directory = claim_directory(output, "scale")
-        export(result, directory)
-        publishing.save(result, directory)
+            publishing.save(result, folder, export)
     return result
 
 

@@ -80,7 +80,7 @@ def naming(source: str) -> Iterator[None]:
     except RecursionError:
         raise InputError(f"{source}: {_TOO_DEEP}") from None
     except Exception as fault:
-        from critica.ensemble.store import NO_ROOM
+        from critica.ensemble.place import NO_ROOM
 
         if isinstance(fault, OSError) and fault.errno in NO_ROOM:
             raise  # A full disk is no fault of the file.

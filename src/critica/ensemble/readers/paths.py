@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from critica.ensemble.place import MARKER
 from critica.ensemble.readers import names
 from critica.errors import InputError
 
@@ -92,8 +93,12 @@ def _stem(name: str) -> str:
 
 
 def _visible_files(folder: Path) -> list[Path]:
+    """Results that an earlier job wrote among its data are not more data."""
+    results = {marker.parent for marker in folder.rglob(MARKER)} - {folder}
+
     def visible(path: Path) -> bool:
-        return not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        return not is_hidden and results.isdisjoint(path.parents)
 
     return sorted((p for p in folder.rglob("*") if p.is_file() and visible(p)), key=natural)
 

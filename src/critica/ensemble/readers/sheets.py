@@ -80,7 +80,9 @@ def from_frame(frame: pd.DataFrame, key: tuple[str, ...]) -> Table:
     values, words, errors = np.empty(frame.shape), {}, {}
     for index, (_, column) in enumerate(frame.items()):
         if column.dtype.kind in "biuf":
-            values[:, index] = names.as_typed(column.to_numpy(na_value=np.nan))
+            # pandas 2 cannot offer NaN to a column of integers, even one that needs none.
+            numbers = column.to_numpy(na_value=np.nan) if column.hasnans else column.to_numpy()
+            values[:, index] = names.as_typed(numbers)
             continue
         text = pd.Series([str(cell) for cell in column], dtype=object)
         cells = read_cells(text.to_numpy())
