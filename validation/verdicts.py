@@ -1,6 +1,6 @@
 """`scale` and `run` on the proving ground: how often is the verdict right, and does the error hold?
 
-Priors and thresholds were set on seed 1. The default seed is scored only after a change is final.
+Priors and thresholds were set on seeds 1 and 2. The default one is scored only on a final change.
 The first call simulates for about twenty minutes, and fills validation/.cache.
 
 python validation/verdicts.py [--seed=N] [--only=tables,ensembles] [--list=yes]
@@ -16,7 +16,7 @@ from scoreboard import Scoreboard, option
 
 import critica
 
-SEED = option("seed", 2)
+SEED = option("seed", 3)
 _WRONG_ORDERS = {"continuous": ("first",), "logarithms": ("first",), "first": ("continuous",)}
 _WRONG_ORDERS["bkt"] = ("continuous", "first")
 
@@ -48,6 +48,8 @@ def score(case, result, label):
         return Score(label, case["kind"], False, found.status, {})
     # A power law at a BKT transition is as wrong as can be.
     truth = truth | {"rounding": truth["nu"] and 1 / truth["nu"], "nu": truth["nu"] or np.inf}
+    if found.order == "continuous":
+        truth["shift"] = truth["rounding"]
     point = found.critical_point
     pulls = {
         name: (each.value - truth[name]) / each.error
@@ -89,7 +91,7 @@ def report(board, name, scores):
     check(real, "over 4σ off, or of the wrong order", lambda s: s.is_wrong, 0.005)
     check(real, "called none", lambda s: s.verdict == "none", 0.005)
     check(real, "inconclusive", lambda s: s.verdict == "inconclusive", 0.04)
-    for key in ("critical_point", "nu", "kappa", "rounding"):
+    for key in ("critical_point", "nu", "kappa", "rounding", "shift"):
         if pulls := [abs(each.pulls[key]) for each in real if key in each.pulls]:
             share = np.mean(np.less(pulls, 2))
             measured = f"{share:.1%} of {len(pulls)}; median {np.median(pulls):.2f}σ"

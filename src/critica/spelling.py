@@ -24,6 +24,8 @@ def _spell(error: UnicodeError) -> tuple[str, int]:
         spelled = "^" * (not follows) + unicodedata.normalize("NFKC", symbol).replace("−", "-")
     elif name[:1] == ["GREEK"] and len(name) == 4:
         spelled = name[3].title() if name[1] == "CAPITAL" else name[3].lower()
+    elif name[:1] == ["LATIN"]:
+        spelled = unicodedata.normalize("NFD", symbol)[0]  # without its accent
     else:
         spelled = symbol
     return _SYMBOLS.get(symbol, spelled).encode("ascii", "backslashreplace").decode(), at + 1

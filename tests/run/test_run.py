@@ -198,7 +198,7 @@ def test_a_grid_that_leaps_over_the_transition_claims_no_more_than_its_spacing()
     (transition,) = found(coarse)
     assert_covers([transition], 1 / math.log(1 + 8**0.5))
     assert not transition.exponents
-    assert critica.scale(coarse).conclusion == "inconclusive"
+    assert_covers(critica.scale(coarse).transitions, 1 / math.log(1 + 8**0.5))
 
 
 def test_the_energy_alone_gives_a_candidate_and_not_a_denial(ising):

@@ -190,15 +190,15 @@ def test_errors_may_be_missing_zero_or_too_small(given):
 
 def test_rows_that_share_their_noise_do_not_count_as_independent():
     exact, rng = steps(noise=0.0, points=101), np.random.default_rng(0)
-    pulls = []
+    points = []
     for _ in range(5):
         phases = rng.uniform(0, 2 * np.pi, (len(SIZES), 1))
         offsets = 0.014 * np.sin(np.linspace(0, 9, 101) + phases).ravel()
         shared = replace(exact, value=exact.value + offsets, error=np.full(404, 0.01))
-        pulls.append(pull(only(shared).critical_point, 2))
-    assert max(pulls) < 3
+        points.append(only(shared).critical_point)
+    assert max(pull(point, 2) for point in points) < 3
     independent = only(steps(noise=0.01, points=101)).critical_point.error
-    assert only(shared).critical_point.error > 1.5 * independent
+    assert np.median([point.error for point in points]) > 2 * independent
 
 
 def test_a_dense_table_is_binned_without_bias():

@@ -118,7 +118,7 @@ def test_exact_perceptron_has_the_papers_shift_and_rounding():
 
 def test_a_bound_is_reported_as_one():
     parameters = {"method": "bound", "vc_ratio": 1.5}
-    result = critica.run("perceptron", parameters=parameters, sizes=[50, 100, 200], seed=0)
+    result = critica.run("perceptron", parameters=parameters, sizes=[25, 50, 100, 200], seed=0)
     point = result.transitions[0].critical_point
     assert abs(point.value - 3) < 3 * point.error < 0.02
     assert {"critical_point", "shift", "rounding"} <= {*result.bounds}
