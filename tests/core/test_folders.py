@@ -100,6 +100,14 @@ def test_scale_overwrites_neither_its_input_nor_the_result_of_another_table():
         Path("data/out/earlier/1/results.csv").read_bytes() == before[Path("data/out/results.csv")]
     )
     assert Path("data/out/curves.csv").read_bytes() == before[Path("data/out/curves.csv")]
+    Path("data/out/results.csv").write_text("edited")
+    critica.scale("data", fix={"nu": 1}, output="data/out")
+    assert Path("data/out/earlier/2/results.csv").read_text() == "edited"
+
+
+def test_an_output_inside_a_store_is_refused(stores):
+    with pytest.raises(InputError, match="lies in a store"):
+        critica.reduce("a.zarr", output="a.zarr/out", **REDUCE)
 
 
 def test_files_may_be_added_to_a_job_but_not_swapped():

@@ -166,6 +166,12 @@ def test_a_held_value_that_the_curves_rule_out_is_not_confirmed():
     assert "rules out the held 1.4" in result.warnings[0]
 
 
+def test_flat_curves_confirm_nothing_whatever_is_held():
+    flat = replace(crossing(), value=np.full(80, 2e4), error=np.linspace(5e3, 9e3, 80))
+    result = critica.scale(flat, fix={"nu": 1, "kappa": 0, "critical_point": 2})
+    assert result.conclusion != "found" or result.transitions[0].status == "candidate"
+
+
 def test_a_size_that_was_never_run_is_named():
     curves = crossing()
     run = curves.size != 24

@@ -115,7 +115,7 @@ def smooth(curve: Curve, shared: float = 0.0) -> Smooth:
 
 
 def _active_controls(control: Floats, value: Floats) -> Floats:
-    change = np.abs(np.diff(value)) + 1e-9 * np.ptp(value) + 1e-300
+    change = np.abs(np.diff(value)) / (np.ptp(value) or 1) + 1e-9
     # Slopes are taken over at least the usual spacing, or two close rows would own the curve.
     gaps = np.diff(control)
     slope = change / np.maximum(gaps, np.quantile(gaps, 0.25))

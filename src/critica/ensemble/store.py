@@ -249,7 +249,8 @@ class Store:
             if array.shape[0] < contents.rows:
                 raise StoreError(
                     f"{path} of {self.place} is damaged: it has {array.shape[0]} rows, "
-                    f"and {contents.rows} were written"
+                    f"and {contents.rows} were written. If it is a selection that xarray saved, "
+                    "open it with xarray.open_datatree, and give critica that tree"
                 )
         return arrays
 

@@ -25,6 +25,8 @@ def claimed(output: Location | None, verb: str, subject: Any) -> Iterator[Place 
         yield None
         return
     folder = Place(output)
+    if folder.path and any((above / "zarr.json").exists() for above in folder.path.parents):
+        raise InputError(f"the output {folder} lies in a store; choose another output")
     parts = subject if isinstance(subject, list | tuple) else [subject]
     job = [verb, *sorted({_name(part, folder) for part in parts})]
     record = "\n".join(job).encode(errors="surrogateescape")

@@ -37,7 +37,7 @@ def save(
         with tempfile.TemporaryDirectory() as scratch:
             export(result, Path(scratch))
             files |= {path.name: path.read_bytes() for path in Path(scratch).iterdir()}
-    if (folder / RESULT_FILE).read() not in (None, files[RESULT_FILE]):
+    if any((folder / name).read() not in (None, content) for name, content in files.items()):
         _keep_earlier(folder, [*files, PAGE_FILE])
     for name, content in files.items():
         (folder / name).write(content)
@@ -45,7 +45,7 @@ def save(
 
 
 def _keep_earlier(folder: Place, names: Iterable[str]) -> None:
-    """Other options or another seed gave that result, and it may have been published."""
+    """Other options, another seed or an edit gave that result, and it may have been published."""
     taken = (folder / EARLIER_FOLDER).names()
     kept = folder / EARLIER_FOLDER / next(n for n in map(str, count(1)) if n not in taken)
     for name in names:
