@@ -1,6 +1,6 @@
 """`scale` and `run` on the proving ground: how often is the verdict right, and does the error hold?
 
-Priors and thresholds were set on seeds 1 and 2. The default one is scored only on a final change.
+Priors and thresholds were set on seeds 1 to 3. The default one is scored only on a final change.
 The first call simulates for about twenty minutes, and fills validation/.cache.
 
 python validation/verdicts.py [--seed=N] [--only=tables,ensembles] [--list=yes]
@@ -16,7 +16,7 @@ from scoreboard import Scoreboard, option
 
 import critica
 
-SEED = option("seed", 3)
+SEED = option("seed", 4)
 _WRONG_ORDERS = {"continuous": ("first",), "logarithms": ("first",), "first": ("continuous",)}
 _WRONG_ORDERS["bkt"] = ("continuous", "first")
 

@@ -126,6 +126,25 @@ def test_two_peaks_are_first_order_only_if_they_narrow():
     assert order_of(histograms(coexisting(lambda size: 0.08)), None, False) is None
 
 
+def test_two_peaks_at_one_of_many_close_values_are_chance():
+    rng, control = np.random.default_rng(0), np.repeat(np.linspace(-4, 4, 161), 400)
+    values = rng.normal(5 - 2 * np.tanh(control), 1)
+    values[np.abs(control) < 0.01] = 5 + rng.choice([-1, 1], 400)
+    labels = control, np.arange(len(control)) // 400, np.arange(len(control))
+    assert Measured(32, 1024, *labels, values, components=1, seed=0).two_peakedness()[0] > 2
+
+
+def test_the_dip_of_coexistence_is_within_the_critical_stretch():
+    rng, control = np.random.default_rng(0), np.repeat(np.arange(8.0), 2000)
+    disorder = np.linalg.norm(rng.normal(0, 0.02, (len(control), 7)), axis=1)
+    is_ordered = (control < 4) | ((control == 4) & (rng.random(len(control)) < 0.01))
+    values = np.where(is_ordered, 0.9, disorder)
+    labels = control, control.astype(int), np.arange(len(control))
+    low, high = Measured(32, 1024, *labels, values, components=7, seed=0).critical_stretch()
+    assert low <= 3
+    assert high >= 4
+
+
 def test_one_peak_of_a_steady_shape_is_continuous_whatever_nu_is():
     def draw(size, x, count, rng):
         return rng.beta(2 * np.exp(-x / 3), 2 * np.exp(x / 3), count) / size**0.125

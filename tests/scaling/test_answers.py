@@ -111,6 +111,14 @@ def test_a_shifted_size_is_named():
     assert "Size 16 disagrees" in result.warnings[0]
 
 
+def test_the_flank_of_a_transition_beyond_the_range_is_not_confirmed():
+    def flank(size, t):
+        return size**1.75 / (1 + ((t - 2) * size / 0.3) ** 2) ** 0.875
+
+    result = critica.scale(table(flank, (48, 55, 62), np.linspace(1.7, 1.95, 20), 0.01))
+    assert "confirmed" not in [each.status for each in result.transitions]
+
+
 def test_weak_data_are_inconclusive_and_say_what_would_help():
     result = critica.scale(crossing(noise=1.5, sizes=(10, 11, 12)))
     assert (result.conclusion, result.transitions) == ("inconclusive", [])

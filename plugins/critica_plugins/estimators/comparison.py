@@ -63,7 +63,7 @@ class Comparison:
         h = fit.hypothesis
         is_free = (np.array(h.amplitudes) == "power") & (h.priors[1, :, NAMES.index("kappa")] > 0)
         if is_free.any():
-            del self._fits[_key(h)]
+            self._fits = {key: other for key, other in self._fits.items() if other is not fit}
             signs = tuple(np.where(fit.parameters["kappa"] < 0, -1, 1) * is_free)
             self._climb([replace(h, signs=signs)], [[fit.values]], fit.wild)
 
@@ -77,7 +77,7 @@ class Comparison:
         if len(fits) > 1:
             fits = [fit.climb(lead, _TRIAL_STEPS) for fit in fits]
         fit = _best(fits).climb(lead)
-        key = _key(fit.hypothesis)
+        key = _key(fit)
         self._fits[key] = _best([fit, self._fits.get(key, fit)])
         return fit
 
@@ -103,6 +103,14 @@ class Comparison:
         self._climb([replace(base, kind="rounded")], [starts], wild)
         if not plain.all():
             return
+        if 0 < fitted["point"][0] < 1 and "point" not in base.held:
+            # The flank of a transition beyond the range can be taken for one within it.
+            beyond = product((-0.6, -0.2, 1.2, 1.6), (0.0, 0.5), (-0.3, 1.0, 2.0))
+            flanks: list[Values] = [
+                noise | {"point": point, "ln_y": ln_y, "kappa": kappa}
+                for point, ln_y, kappa in beyond
+            ]
+            self._with_signs(self._climb([broad], [flanks], wild))
         self._climb([replace(broad, kind="smooth")], [starts], wild)
         self._climb([replace(base, kind="drifting")], [starts], wild)
         shifted: list[Values] = [
@@ -185,9 +193,11 @@ class Comparison:
                 fit.handicap = lead - fits[0].ln_evidence
 
 
-def _key(h: Hypothesis) -> object:
-    """Hypotheses that share it are variants, of which only the best is kept."""
-    return h.kind, h.amplitudes, h.odd, h.side == 0, h.dimension
+def _key(fit: Fit) -> object:
+    """Fits that share it are variants, of which only the best is kept."""
+    h = fit.hypothesis
+    is_beyond = h.kind == "power law" and not 0 < fit.parameters["point"][0] < 1
+    return h.kind, h.amplitudes, h.odd, h.side == 0, h.dimension, is_beyond
 
 
 def _best(fits: list[Fit]) -> Fit:

@@ -54,11 +54,18 @@ def sizing(p: Any, rows: Rows, curve: int) -> tuple[float, float, float, float, 
 
 
 @kernel
+def ln_gain(p: Any, rows: Rows, curve: int) -> float:
+    """How much steeper than the middle size this one is."""
+    _, effective, slow, _, _ = sizing(p, rows, curve)
+    # A size that is off by a site changes the width in proportion to y.
+    return float(np.exp(p.ln_y) * effective + p.stretch * np.hypot(1, np.exp(p.ln_y)) * slow)
+
+
+@kernel
 def _curve_features(p: Any, rows: Rows, curve: int, found: Floats) -> None:
     ell, effective, slow, fast, growth = sizing(p, rows, curve)
     y, ln_size, level = np.exp(p.ln_y), rows.ln_size[curve], np.exp(-growth)
-    # A size that is off by a site changes the width in proportion to y.
-    gain = np.exp(y * effective + p.stretch * np.hypot(1, y) * slow) / rows.width
+    gain = np.exp(ln_gain(p, rows, curve)) / rows.width
     offset = (
         p.shift * slow
         + p.fast_shift * fast

@@ -8,6 +8,7 @@ from scipy import special
 from critica import Array, Estimate, Floats, Guidance
 from critica_plugins.estimators import priors
 from critica_plugins.estimators.extrapolation import mixture
+from critica_plugins.estimators.features import ln_gain
 from critica_plugins.estimators.fitting import Fit
 from critica_plugins.estimators.hypotheses import TRANSITIONS, Hypothesis
 from critica_plugins.estimators.rows import Table
@@ -30,9 +31,9 @@ class Posterior:
         depth = np.array([_depth(fit, ends, guidance.diverges) for fit in self.fits])
         self._inside = evidence + special.log_ndtr(depth)
         self._outside = evidence + special.log_ndtr(-depth)
-        # A peak that narrows without diverging proves no transition, but it may be a cusp.
-        if guidance.diverges:
-            depth = np.array([_depth(fit, ends, diverges=False) for fit in self.fits])
+        # A denial rests on the curves alone. A peak that narrows without diverging may be a cusp.
+        if guidance.diverges or guidance.possible:
+            depth = np.array([_depth(fit, np.array([0.0, 1.0]), False) for fit in self.fits])
         sides = special.logsumexp(evidence + special.log_ndtr([depth, -depth]), axis=1)
         self.is_denied = bool(sides[0] - sides[1] < priors.DENIED)
 
@@ -109,4 +110,10 @@ def _depth(fit: Fit, ends: Floats, diverges: bool) -> float:
     for name, least in bounds.items():
         value, error = fit.estimate(name)
         margins += [(value - least, error)] if error else []
+    if kind != "bkt" and (spread := fit.estimate("ln_y")[1]):
+        # Corrections must not cancel the sharpening at the very sizes that were seen.
+        p, sizes = fit.parameters[0], fit.rows.ln_size
+        gains = [ln_gain(p, fit.rows, curve) for curve in (0, len(sizes) - 1)]
+        seen = (gains[1] - gains[0]) / (sizes[-1] - sizes[0])
+        margins.append((seen - 1 / priors.LARGEST_NU, spread * np.exp(p["ln_y"])))
     return float(min(margin / max(error, 1e-9) for margin, error in margins))

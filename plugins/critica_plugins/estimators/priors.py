@@ -1,7 +1,7 @@
 """Every prior and threshold of the inference, each with its reason. docs/scaling.md has the model.
 
 The control is scaled to run from 0 to 1, x is in widths of the rounded transition, and the warped
-value rises by 3 over a curve. All were set on the proving ground's first two seeds.
+value rises by 3 over a curve. All were set on the proving ground's seeds 1 to 3.
 """
 
 from math import log

@@ -146,8 +146,10 @@ class Measured:
         a fair part of its peak.
         """
         curve = self.cumulant_ratio() if self.breaks_symmetry else self.susceptibility()
+        # Where phases coexist Q dips far below its Gaussian value, which is no deeper disorder.
+        value = np.nan_to_num(curve.value).clip(self.gaussian_ratio)
         # Each value is judged with its neighbours, so that noise alone makes none look critical.
-        value = ndimage.convolve1d(np.nan_to_num(curve.value), [0.25, 0.5, 0.25], mode="nearest")
+        value = ndimage.convolve1d(value, [0.25, 0.5, 0.25], mode="nearest")
         if self.breaks_symmetry:
             least = self.gaussian_ratio + _LEAST_CRITICAL * (1 - self.gaussian_ratio)
             most = _ORDERED
@@ -199,7 +201,10 @@ class Measured:
             shape, error = moments.jackknife(pearson_shape)
         if not (known := np.isfinite(shape + error)).any():
             return None
-        lowest = np.argmin(np.where(known, shape + error, np.inf))
+        # Of many close values one is low by chance, so half a width of them must agree.
+        together = 1 + 2 * (np.count_nonzero(np.abs(self.control - point) < width) // 8)
+        shape, error = (ndimage.median_filter(x[known], together) for x in (shape, error))
+        lowest = np.argmin(shape + error)
         return float(shape[lowest]), float(error[lowest]) + 1e-6
 
     def _curve(self, name: str, statistic: Statistic, factor: Floats | float = 1.0) -> Curves:

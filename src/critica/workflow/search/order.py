@@ -72,17 +72,13 @@ class SiteFeatures(Features):
         found = self.candidates()
         if self.source.can_sample or smallest == self.reference:
             return found
+        if not is_lopsided(self.examples(self.reference)[0]):
+            return found
         small = recipes(self.examples(smallest)[0], self.most_components())
-        is_stuck = is_lopsided(self.examples(self.reference)[0])
-        if (
-            is_stuck
-            and len(small) == 1
-            and small[0].components > (found[0].recipe.components if found else 0)
-        ):
-            return [
-                OrderParameter(self, small[0]),
-                *(o for o in found if not o.recipe.breaks_symmetry),
-            ]
+        seen = found[0].recipe.components if found else 0
+        if len(small) == 1 and small[0].breaks_symmetry and small[0].kept > seen:
+            others = [each for each in found if not each.recipe.breaks_symmetry]
+            return [OrderParameter(self, small[0]), *others]
         return found
 
     def learn(self, size: int, recipe: Recipe) -> tuple[Projection, Integers]:
