@@ -20,13 +20,21 @@ class Spreadsheet(Reader):
             with zipfile.ZipFile(path) as archive:
                 workspace.need_memory(4 * sum(member.file_size for member in archive.infolist()))
         book = workspace.closing.enter_context(CalamineWorkbook.from_path(path))
-        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
-        return {sheet.name: Sheet(_rows(sheet)) for sheet in sheets}
+        merges = path.suffix.lower() != ".ods"  # calamine cannot list those of OpenDocument.
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=merges) for n in book.sheet_names)
+        return {sheet.name: Sheet(_rows(sheet, merges)) for sheet in sheets}
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    first = sheet.start[0] + 1 if sheet.start else 1
-    for number, values in enumerate(sheet.to_python(), first):
+def _rows(sheet: Any, merges: bool) -> Iterator[Row]:
+    (first, left), grid = sheet.start or (0, 0), sheet.to_python()
+    # A cell that is merged downwards holds for each of its rows of numbers.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        if top >= first and 0 <= column - left < sheet.width:
+            spanned = grid[top - first : bottom - first + 1]
+            for values in spanned[1:]:
+                if any(isinstance(value, float) for value in values):
+                    values[column - left] = spanned[0][column - left]
+    for number, values in enumerate(grid, first + 1):
         cells = [str(v).removesuffix(".0" if isinstance(v, float) else "") for v in values]
         is_comment = cells[0].startswith("#")
         yield Row(number, () if is_comment else cells, "\t".join(cells))

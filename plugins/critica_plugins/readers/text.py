@@ -11,14 +11,20 @@ from pathlib import Path
 from typing import IO, Any
 
 from critica import InputError, Reader, Row, Sheet, Workspace
+from critica_plugins.readers import notation
+from critica_plugins.readers.notation import LONGEST_LINE, Lines
 
-LONGEST_LINE = 2**26
+_NOTATIONS = {".agr": notation.under_legends, ".tex": notation.without_latex}
 _HEAD_BYTES, _HEAD_ROWS = 2**16, 60
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # A spreadsheet's #DIV/0! is a bad cell, not a comment.
 _COMMENT = re.compile(r"""[ \t"]*(?:#(?!DIV/0!|N/A|REF!|NUM!|VALUE!)|[%!@&]|//|```)""")
 _QUOTED_OR_DECIMAL_COMMA = re.compile(r'"(?:[^"]|"")*"|(?<= )[-+]?\d+,\d+(?![\d,.])(?= |$|[EeDd(])')
 _BLANKS_BETWEEN_NUMBERS = re.compile(r"(?<=[\d.]) +(?=[-+]?\.?\d)")
+
+# In Fortran's fixed widths, a minus sign can fill the gap between two numbers.
+_MINUS_AFTER_DIGIT = re.compile(r"-(?<=\d-)")  # Far quicker to rule out.
+_GLUED = re.compile(r"(\.\d++(?:[EeDd][-+]\d++)?)(?=-\d*\.\d)")
 
 
 class Text(Reader):
@@ -39,11 +45,10 @@ class Text(Reader):
         if "\0\0" in workspace.closing.enter_context(text).read(256):
             raise InputError("it is not text; name its format with --reader")
         text.seek(0)
-        return Sheet(_rows(_lines(text)))
+        return Sheet(_rows(_NOTATIONS.get(path.suffix, notation.without_brackets)(_lines(text))))
 
 
-def _lines(file: IO[str]) -> Iterator[tuple[int, str, bool]]:
-    """Each line with its number, and whether it may hold data."""
+def _lines(file: IO[str]) -> Lines:
     for number in count(1):
         if not (line := file.readline(LONGEST_LINE + 1)):
             return
@@ -56,7 +61,7 @@ def _lines(file: IO[str]) -> Iterator[tuple[int, str, bool]]:
             yield number, line.partition(" # ")[0], bool(line.strip())
 
 
-def _rows(lines: Iterator[tuple[int, str, bool]]) -> Iterator[Row]:
+def _rows(lines: Lines) -> Iterator[Row]:
     head, sample, size = [], [], 0
     for line in lines:
         head.append(line)
@@ -68,6 +73,8 @@ def _rows(lines: Iterator[tuple[int, str, bool]]) -> Iterator[Row]:
     sample = sample[len(sample) // 2 :]
     sample = [line for line in sample if re.search(r"\d", line)] or sample
     lines = chain(head, lines)
+    if notation.are_assignments(sample):
+        lines, sample = notation.as_columns(lines), ["0|0"]
     numeric = [line.strip() for line in sample if not line.strip()[0].isalpha()]
     if numeric and all(re.fullmatch(r"[0-9]{8,}", line) for line in numeric):
         for number, text, is_data in lines:  # A digit to a site.
@@ -102,6 +109,7 @@ def _delimiter(sample: list[str]) -> str:
 def _tidied(text: str, delimiter: str) -> str:
     if delimiter == " ":
         text = " ".join(text.split()) if "\t" in text or not text.isascii() else text.strip()
+        text = _GLUED.sub(r"\1 ", text) if _MINUS_AFTER_DIGIT.search(text) else text
         return text.replace(" ± ", "±").replace(" +/- ", "±")
     return _BLANKS_BETWEEN_NUMBERS.sub("\t", text) if delimiter == "\t" and " " in text else text
 

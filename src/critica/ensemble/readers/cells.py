@@ -42,7 +42,7 @@ def number_in(cell: str) -> float | complex | None:
         text = cell.strip().lower()
     if text in _WORDS:
         return _WORDS[text]
-    text = re.sub(r",(?=\d)", ".", text).translate(_AS_PYTHON)
+    text = re.sub(r",(?=\d)", ".", text).replace("*^", "e").translate(_AS_PYTHON)
     if match := _BRACKETED.fullmatch(text):
         digits, error, power = match.groups("")
         places = 0 if "." in error else len(digits.partition(".")[2])

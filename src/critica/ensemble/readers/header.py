@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from critica.contracts import Row
 from critica.ensemble.readers import names
@@ -12,6 +13,7 @@ from critica.ensemble.readers.cells import is_number, number_in
 # A header may be typed in another manner than its rows, and a unit belongs to the name before it.
 _SEPARATORS = (r"\s*[,;|]\s*", r"\s*\t\s*|\s{2,}", r"\s+(?![\[(])")
 _PROSE = {"=", "vs", "vs.", "versus", "for", "of", "the", "and", "at", "with", "from"}
+_NUMBERED = re.compile(r"\W*(?:col(?:umn)?\W*(\d+)\W|(\d+)\s*[:)])[\s:=-]*(.*)", re.I)
 _GLANCE = 500  # cells of a row
 
 
@@ -51,7 +53,7 @@ def read_head(rows: list[Row]) -> Head | None:
     body = [row.cells for row in rows[start:] if len(row.cells) == width]
     start += _numbers_the_columns(rows[start].cells, body[1:])
     used = [column for column in range(width) if any(cells[column].strip() for cells in body)]
-    header = _header(rows[:start], width, used)
+    header = _listed_names(rows[:start], width) or _header(rows[:start], width, used)
     if header:
         return Head(start, width, sorted({*used, *(i for i in range(width) if header[i])}), header)
     above = [row for row in rows[:start] if row.cells or row.text][-1:]
@@ -105,16 +107,45 @@ def _names(row: Row, width: int, used: list[int]) -> list[str] | None:
     return None
 
 
+def _listed_names(rows: list[Row], width: int) -> list[str] | None:
+    """From a comment for each column, as in ``# Column 2: T``."""
+    found = [match for row in rows if not row.cells and (match := _NUMBERED.match(row.text))]
+    numbers = [int(match[1] or match[2]) for match in found]
+    is_whole = width > 1 and numbers in ([*range(width)], [*range(1, width + 1)])
+    return [match[3].strip() for match in found] if is_whole else None
+
+
+def _under_captions(header: list[str], row: Row) -> list[str]:
+    """A size above the first of several columns, as in a merged cell, belongs to them all."""
+    sizes = [cell if "L" in names.labels_in(cell) else "" for cell in row.cells[: len(header)]]
+    if sum(map(bool, sizes)) < 2:
+        return header
+    sizes += [""] * (len(header) - len(sizes))
+    for column in range(1, len(header)):
+        sizes[column] = sizes[column] or sizes[column - 1]
+    repeated = {name for name, count in Counter(header).items() if name and count > 1}
+    spread = [(size, name) for size, name in zip(sizes, header, strict=False) if name in repeated]
+    if len({*spread}) < len(spread) or not all(size for size, _ in spread):
+        return header
+    return [f"{s} {n}" if n in repeated else n for s, n in zip(sizes, header, strict=False)]
+
+
+def _states_effort(cells: list[str]) -> bool:
+    """As ``sweeps 1000 seed 5`` does."""
+    return all(map(names.is_bookkeeping, cells[::2])) and all(map(is_number, cells[1::2]))
+
+
 def _header(rows: list[Row], width: int, used: list[int]) -> list[str] | None:
     """The line with the most known names. Its neighbours fill the gaps of a tiered header."""
     tiers = []
     for row in rows:
         cells = _names(row, width, used) or []
         is_label = bool(_PROSE & {*cells}) or (
-            any(map(is_number, cells)) and names.is_caption(row.text)
+            any(map(is_number, cells)) and (names.is_caption(row.text) or _states_effort(cells))
         )
         if sum(map(bool, cells)) >= min(2, width) and not is_label:
             known = len({*filter(names.is_known, cells[:_GLANCE])}) + names.number_sites(cells)
+            known = known or names.head_a_series(cells[:_GLANCE])
             if known or (row.cells and (row is rows[-1] or not names.labels_in(row.text))):
                 tiers.append((known, cells))
     if not tiers:
@@ -130,4 +161,4 @@ def _header(rows: list[Row], width: int, used: list[int]) -> list[str] | None:
     # Below a tiered header, pandas gives the name of the rows a line of its own.
     if len(tiers) > 1 and rows[-1].cells and not any(rows[-1].cells[1:]):
         header[0] = rows[-1].cells[0]
-    return header
+    return reduce(_under_captions, rows, header)

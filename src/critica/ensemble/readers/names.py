@@ -124,6 +124,11 @@ def numbers_runs(name: str) -> bool:
     return bool(_RUN.fullmatch(plain(name)))
 
 
+def numbers_disorder(name: str) -> bool:
+    """Whether its runs are random by name, and so may differ by far more than their errors."""
+    return bool(re.search(r"seed|reali[sz]ation", plain(name)))
+
+
 def is_bookkeeping(name: str) -> bool:
     """Whether it tells how a number was obtained, and as a rule not of what system."""
     return numbers_runs(name) or bool(_EFFORT.fullmatch(plain(name)))
@@ -136,6 +141,11 @@ def observable_named(name: str) -> str | None:
         ):
             return meaning
     return None
+
+
+def head_a_series(header: Sequence[str]) -> bool:
+    """Whether a counter comes first and an observable next, as in ``step E M``."""
+    return is_bookkeeping(header[0]) and any(map(observable_named, header[1:2]))
 
 
 def number_sites(header: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """From rows of cells, or a data frame, to a table of numbers with its header and its text."""
 
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,6 +22,9 @@ A = TypeVar("A", bound=NamedArray)
 
 MOST_LINES_WITHOUT_DATA = 100_000
 _HEAD_ROWS, _HEAD_CELLS = 200, 2**20
+_HALF_BRACKETED = re.compile(
+    r"[\[{(]+[-+]?\.?\d[\d.eE+-]*,?|(?!\d+\)$)[-+]?\.?\d[\d.eE+-]*[\]})]+[,;]?"
+)
 
 
 @dataclass(frozen=True)
@@ -155,10 +159,14 @@ class _Body:
         self.labels: dict[str, dict[int, float]] = defaultdict(dict)
         self.words: dict[int, list[Any]] = defaultdict(list)
         self.errors: dict[int, list[Any]] = defaultdict(list)
+        self._stated: dict[str, set[float]] = defaultdict(set)
         for row in preamble:
             # The names in a wide table's header, such as L=8, label no row.
             if not (head.header and sum(name in row.text for name in head.header[:9] if name) > 1):
                 self._label(row)
+                for piece in re.split(r"[;\t]|,(?!\d)", row.text):
+                    for name, value in names.labels_in(piece).items():
+                        self._stated[name].add(value)
 
     def numbers(self, rows: Iterator[Row]) -> Iterator[bytes]:
         width, cells = self._head.width, list[str]()
@@ -174,6 +182,13 @@ class _Body:
                 cells = []
         yield self._read(cells)
         self.starts = [start for start in self.starts if start < len(self.lines)]
+        for name, marks in [*self.labels.items()]:
+            # A legend lists several values, and the rows do not all have the last of them.
+            if len(self._stated[name]) > 1 and len(marks) == 1:
+                del self.labels[name]
+            # A label below every block, and none above the first, closes its block.
+            elif len(marks) > 1 and [*marks] == [*range(1, len(self.starts) + 1)]:
+                self.labels[name] = {block - 1: value for block, value in marks.items()}
 
     def _is_data(self, row: Row) -> bool:
         if len(row.cells) == self._head.width and is_number(row.cells[0]):
@@ -200,7 +215,8 @@ class _Body:
         if len(row.cells) <= self._head.used[-1] or "".join(row.cells[width:]).strip():
             raise InputError(
                 f"line {row.number}: {len(row.cells)} columns where the other rows have {width};"
-                " complete the row, or start it with # to leave it out"
+                " each row must be whole and on one line, with repeated values written out."
+                " Complete the row, or start it with # to leave it out"
             )
         return [*row.cells, *[""] * width][:width]
 
@@ -215,6 +231,11 @@ class _Body:
         for column in np.flatnonzero(cells.is_word.any(axis=0)).tolist():
             rows = np.flatnonzero(cells.is_word[:, column])
             codes, words = pd.factorize(text[rows, column])  # Each word is then held once.
+            if _HALF_BRACKETED.fullmatch(word := words[0].strip()):
+                raise InputError(
+                    f"line {self.lines[first + rows[0]]}: {word!r} starts or ends a list that"
+                    " shares its line with other things; save the numbers without brackets"
+                )
             self.words[column].append(pd.Series(words[codes], first + rows, object))
         if cells.errors is not None:
             for column in np.flatnonzero(np.isfinite(cells.errors).any(axis=0)).tolist():
