@@ -1,7 +1,6 @@
 """Each column gets its right part, or the question comes with an option that works."""
 
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from typer.testing import CliRunner
 import critica
 from critica.cli.app import app
 from critica.workflow.scaling.tables import read_curves
+from support.advice import offered
 
 READING = Path(__file__).with_name("reading")
 NONE = np.nan
@@ -49,15 +49,6 @@ def table(**more):
     size, control = np.repeat([8, 16, 32], 9), np.tile(np.linspace(2, 2.4, 9), 3)
     value = np.tanh((2.2 - control) * size / 4) + np.random.default_rng(0).normal(0, 0.01, 27)
     return pd.DataFrame({"L": size, "T": control, "U": value, "err": 0.01}).assign(**more)
-
-
-def offered(subject, **options):
-    """The message, and each option in it as a shell would hand it over."""
-    with pytest.raises(critica.InputError) as caught:
-        read_curves(subject, **options)
-    found = re.findall(r"""--(?:where|columns) (?:'[^']*'|"'"|[^\s'"])+""", str(caught.value))
-    words = [shlex.split(text.rstrip(",;)")) for text in found]
-    return str(caught.value), [{flag[2:]: value} for flag, value in words]
 
 
 @pytest.mark.parametrize("name", FIRST_ROWS)
@@ -178,7 +169,7 @@ def test_batches_of_shots_add_up_without_their_discards(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"columns": "colour=L"}, "takes size, control, value, error and ignore"),
+        ({"columns": "colour=L"}, "takes size, control, value, error, trials and ignore"),
         ({"columns": "value=V"}, "no column 'V'; it has: L, T, U, err"),
         ({"columns": "value=4"}, "no column '4'"),
         ({"columns": "size=0,value=L"}, "two parts"),

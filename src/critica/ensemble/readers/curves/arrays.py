@@ -10,6 +10,8 @@ import pandas as pd
 
 from critica.contracts import Array, NamedArray
 from critica.ensemble.readers import names
+from critica.ensemble.readers.curves.frames import ENTRY
+from critica.ensemble.readers.curves.patterns import is_whole
 from critica.ensemble.readers.sheets import Table, from_frame
 from critica.errors import InputError
 
@@ -24,6 +26,7 @@ def as_tables(arrays: list[NamedArray], notes: dict[str, None]) -> Iterator[Tabl
     groups: dict[Key, dict[str, NamedArray]] = defaultdict(dict)
     for array in arrays:
         if isinstance(array, Table):
+            array = _upright(array, notes)
             if array.shape[1] > MOST_COLUMNS:
                 raise _no_table(array)
             yield array
@@ -45,6 +48,20 @@ def as_tables(arrays: list[NamedArray], notes: dict[str, None]) -> Iterator[Tabl
         yield _table(members, place, notes)
 
 
+def _upright(table: Table, notes: dict[str, None]) -> Table:
+    """A few long rows are the columns, if the first of them rises as sizes or controls do."""
+    rows, width = table.shape
+    if table.header or table.words or table.errors or not 1 < rows <= min(4, width / 2 - 1):
+        return table
+    matrix = table.whole()
+    steps = np.diff(matrix[0])
+    if not (all(steps > 0) or (is_whole(matrix[0]) and all(steps >= 0) and any(steps))):
+        return table
+    notes[f"Took the {rows} rows of a table for its columns."] = None
+    labels = {name: values[:1].repeat(width) for name, values in table.labels.items()}
+    return replace(from_frame(pd.DataFrame(matrix.T), table.key), labels=labels)
+
+
 def _place(array: NamedArray) -> tuple[Key, str]:
     """``results/L8/U`` and ``results/U_L8`` are both the array U at the place ``results/L8``."""
     key = [part for part in array.key if part.lower() not in names.INNER_GROUPS]
@@ -64,7 +81,9 @@ def _table(members: dict[str, NamedArray], place: Key, notes: dict[str, None]) -
     sides = [length for length in top.shape if length > 1]
     vectors = [array for array in members.values() if array.rank == 1]
     is_grid = sum(array.shape == top.shape for array in members.values()) > 1
-    is_grid |= set(sides) <= {max(vector.shape) for vector in vectors}
+    # An axis that no vector spans lists several numbers for each point of the others.
+    loose = [i for i, side in enumerate(sides) if all(side not in v.shape for v in vectors)]
+    is_grid |= len(loose) <= (len(sides) > 2)
     if top.rank > 1 and not is_grid and (top.rank > 2 or min(sides) > _MOST_NAMELESS):
         raise _no_table(top)
     columns: dict[str, Array] = {}
@@ -75,6 +94,10 @@ def _table(members: dict[str, NamedArray], place: Key, notes: dict[str, None]) -
         columns = {str(index): column for index, column in enumerate(matrix.T)}
         sides = [len(matrix)]
     numbered, labels = len(columns), {}
+    if not numbered and len(loose) == 1 < len(sides):
+        labels[ENTRY] = np.indices(sides, float)[loose[0]].ravel()
+    elif not numbered and len(sides) == 1:
+        labels[ENTRY] = np.arange(float(sides[0]))
     for name, array in members.items():
         if array is top and numbered:
             continue

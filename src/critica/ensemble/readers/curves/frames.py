@@ -19,6 +19,8 @@ from critica.ensemble.readers.sheets import Table, taking
 from critica.errors import InputError
 
 FILE, BLOCK, _PLACE = "file", "block", "\0place"
+ENTRY = "entry"
+"""The position in a list of numbers that were saved for one point."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Frame:
     def by_pattern(self) -> str:
         return f"mark the size in the file names, as in {shlex.quote(self.pattern)}"
 
+    def label(self, name: str) -> str:
+        is_named = (self.has_header and name) or name not in self.own
+        return name if is_named else f"column {self.own.index(name)}"
+
     def option(self, **parts: str) -> str:
         """``--columns``, with a position for a name that would not survive in it."""
 
@@ -77,7 +83,14 @@ class Frame:
         if len(columns) > len(parts) and pd.Series(self.numbers(columns[0])).diff().median() == 1:
             columns = columns[1:]  # It numbers the rows.
         if len(columns) < len(parts) - 1:
-            return InputError(f"{self.source}: {cause}; it has only {listed(self.own)}")
+            return InputError(
+                f"{self.source}: {cause}; it has only {listed(map(self.label, self.own))}, so save"
+                f" the {', '.join(parts)} side by side in one table"
+            )
+        if not self.has_header and any(map(self.is_text, columns[: len(parts)])):
+            return InputError(
+                f"{self.source}: words stand among its numbers; save it as a table with a header"
+            )
         example = self.option(**dict(zip(parts, columns, strict=False)))
         return InputError(
             f"{self.source}: {cause}; add a header, or give the columns their parts by name or by"
@@ -144,8 +157,8 @@ def _without_numbering(table: Table) -> Table:
 
 def _own(table: Table) -> list[str]:
     header = table.header or list(map(str, range(table.shape[1])))
-    taken = [FILE, BLOCK, *header]
-    return [f"{n} [{i}]" if n in taken[: i + 2] else n for i, n in enumerate(header)]
+    taken = [FILE, BLOCK, ENTRY, *header]
+    return [f"{n} [{i}]" if n in taken[: i + 3] else n for i, n in enumerate(header)]
 
 
 def _source(file: File | None, table: Table) -> str:
@@ -153,10 +166,15 @@ def _source(file: File | None, table: Table) -> str:
 
 
 def _family(file: File | None, table: Table, data: pd.DataFrame, root: str) -> str:
-    """The name of its file, and of its place there, with * for the size."""
+    """The name of its file, and of its place there, with * for the size and the control."""
     name = "/".join([os.path.relpath(file.path, root) if file else "table", *table.key])
     size = data["L" if "L" in data else "N"].iloc[0] if {"L", "N"} & {*data} else ""
-    return re.sub(rf"(?<![\d.])0*{size:g}(?!\.?\d)", "*", name) if isinstance(size, float) else name
+    if isinstance(size, float):
+        name = re.sub(rf"(?<![\d.])0*{size:g}(?!\.?\d)", "*", name)
+    at = {
+        abs(data[n].iloc[0]) for n in names.CONTROLS if n in data and n not in (table.header or ())
+    }
+    return re.sub(names.NUMBER, lambda m: "*" if abs(names.to_number(m[0])) in at else m[0], name)
 
 
 def _data(file: File | None, table: Table, own: list[str]) -> pd.DataFrame:
@@ -168,6 +186,8 @@ def _data(file: File | None, table: Table, own: list[str]) -> pd.DataFrame:
         columns[f"{own[index]} error"] = errors.reindex(range(table.shape[0])).to_numpy()
     meant = {names.size_named(name) or names.control_named(name) or name for name in own}
     columns |= {name: v for name, v in _labels(file, table).items() if name not in meant}
+    if len(own) == 1:
+        columns[ENTRY] = np.arange(float(table.shape[0]))
     columns[BLOCK] = np.float32(0) if table.blocks is None else table.blocks.astype(np.float32)
     lines = range(table.shape[0]) if table.lines is None else table.lines
     data = pd.DataFrame(columns, lines, copy=False)

@@ -1,6 +1,6 @@
 """The points that one frame holds, and the columns that had no part in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +8,19 @@ import pandas as pd
 
 from critica.contracts import Array
 from critica.ensemble.readers import names
-from critica.ensemble.readers.curves.frames import Frame
+from critica.ensemble.readers.curves.frames import ENTRY, Frame
 from critica.ensemble.readers.curves.roles import assign
-from critica.ensemble.readers.curves.series import binomial_errors, counts_in, with_rate
+from critica.ensemble.readers.curves.series import (
+    binomial_errors,
+    counts_in,
+    listed_errors,
+    with_rate,
+)
 from critica.ensemble.readers.curves.sizes import sizes_in
 from critica.ensemble.readers.curves.wide import lengthened
 from critica.errors import InputError
 
-PARTS = ("size", "control", "value", "error")
+PARTS = ("size", "control", "value", "error", "trials")
 _MOST_NAMED = 8  # rows
 
 
@@ -48,20 +53,30 @@ class Points:
         """Each part's column, as a user would point to it."""
         frame = self.frame
         origin = "the header" if frame.is_wide else "names or comments"
-        elsewhere = {"size": origin, "value": self.name, "error": "the value's own cell"}
+        elsewhere = {
+            "size": origin,
+            "value": self.columns["value"],
+            "error": "the value's own cell",
+        }
+        if self.columns.get("error") == ENTRY:
+            elsewhere["error"] = "the second number at each point"
 
         def word(part: str, name: str) -> str:
             if name not in frame.own:
                 return elsewhere.get(part, f"{name} in {origin}")
-            return name if frame.has_header and name else f"column {frame.own.index(name)}"
+            return frame.label(name)
 
-        said = {part: word(part, self.columns[part]) for part in PARTS if part in self.columns}
+        said = {part: word(part, self.columns[part]) for part in PARTS[:4] if part in self.columns}
         return said | ({"error": "the binomial law"} if "trials" in self.rows else {})
 
 
 def points_of(frame: Frame, columns: dict[str, list[str]], notes: dict[str, None]) -> Points:
     frame = frame if "size" in columns else lengthened(frame)
     counts, rate = counts_in(frame), None
+    if "trials" in columns:
+        if "value" not in columns:
+            raise InputError("--columns trials=COLUMN needs value=COLUMN, for what was counted")
+        counts = frame.called(columns["value"][-1]), frame.called(columns["trials"][-1])
     if counts:
         frame, rate = with_rate(frame, *counts)
     ignored = [frame.called(word) for word in columns.get("ignore", ())]
@@ -74,7 +89,8 @@ def points_of(frame: Frame, columns: dict[str, list[str]], notes: dict[str, None
     parts, used = roles.columns, {*roles.columns.values()}
     if counts and parts["value"] == rate and "error" not in parts:
         parts["trials"], used = counts[1], {*used, *counts}
-        notes[f"The value is {counts[0]} over the {counts[1]} that were kept."] = None
+        counted, trials = map(frame.label, counts)
+        notes[f"The value is {counted} over the {trials} that were kept."] = None
     rows = pd.DataFrame({"error": np.full(len(frame.data), np.nan)})
     for part, name in parts.items():
         is_lattice = part == "size" and frame.is_text(name)
@@ -83,9 +99,13 @@ def points_of(frame: Frame, columns: dict[str, list[str]], notes: dict[str, None
             used.remove(name)  # Lattices such as 8x8 and 8x16 share a size.
     if "trials" in rows:
         rows["error"] = binomial_errors(rows)
+    is_list = ENTRY in frame.data and ENTRY not in ignored and not {"error", "trials"} & {*parts}
+    if is_list and (errors := listed_errors(frame, rows)) is not None:
+        is_first, parts["error"] = frame.numbers(ENTRY) == 0, ENTRY
+        frame, rows = replace(frame, data=frame.data[is_first]), rows[is_first].assign(error=errors)
     present = _with_value(frame, rows, parts["value"], notes)
     notes |= dict.fromkeys(roles.notes)
-    spare = frame.data[[name for name in frame.names if name not in used]]
+    spare = frame.data[[name for name in frame.names if name not in (*used, ENTRY)]]
     return Points(frame, parts, rows[present], spare[present], [*ignored, *roles.measured])
 
 

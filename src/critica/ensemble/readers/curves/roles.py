@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import takewhile
+from itertools import permutations, takewhile
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from critica.contracts import Floats
 from critica.ensemble.readers import names
 from critica.ensemble.readers.curves import patterns
-from critica.ensemble.readers.curves.frames import BLOCK, FILE, Frame
+from critica.ensemble.readers.curves.frames import BLOCK, ENTRY, FILE, Frame
 from critica.ensemble.readers.curves.series import errors_of, is_error
 from critica.ensemble.readers.curves.sizes import size_column, sizes_in
 from critica.ensemble.readers.options import listed, option
@@ -38,14 +38,39 @@ def assign(frame: Frame, asked: dict[str, str], ignored: list[str]) -> Roles:
     """Every part that was not ``asked`` for is found from names, and from the numbers' pattern."""
     if frame.doubt and not {"control", "value"} <= asked.keys():
         raise frame.unclear(frame.doubt)
-    free = [name for name in frame.names if name not in (*asked.values(), *ignored, FILE, BLOCK)]
+    free = [n for n in frame.names if n not in (*asked.values(), *ignored, FILE, BLOCK, ENTRY)]
     size = asked["size"] if "size" in asked else size_column(frame, free)
     sizes = sizes_in(frame, size)
     free = [n for n in free if n != size and not frame.is_text(n) and not _counts(frame, n, sizes)]
     roles = Roles(asked | {"size": size})
     has_control = "control" in asked or not 1 < len(sizes) == patterns.count(sizes)
     (_by_name if frame.has_header else _by_position)(frame, roles, sizes, free, has_control)
+    if "value" not in asked and "control" in roles.columns:
+        _doubt_value(frame, roles.columns, sizes, free)
     return roles
+
+
+def _doubt_value(frame: Frame, parts: dict[str, str], sizes: Floats, free: list[str]) -> None:
+    """A column that was set, or a count out of another column, is the value only if asked for."""
+    value, values = parts["value"], frame.numbers(parts["value"])
+    others = [name for name in free if name in frame.own and name not in (value, parts["control"])]
+    whole = [name for name in (value, *others) if patterns.is_whole(frame.numbers(name) + 1)]
+    shares = [
+        frame.option(value=counted, trials=total) + " if the one counts out of the other"
+        for counted, total in permutations(whole[:4] if value in whole else [], 2)
+        if value in (counted, total) and not any(frame.numbers(counted) > frame.numbers(total))
+    ]
+    is_set = patterns.count(sizes) < len(sizes) and patterns.follows_size(sizes, values)
+    if others and not frame.has_header:
+        # Measured numbers are seldom whole, or the same at every size.
+        is_shared = patterns.count(sizes, values) == patterns.count(sizes) * patterns.count(values)
+        is_set = is_set or value in whole or (is_shared and patterns.count(sizes) > 1)
+    if (is_set or shares) and not np.isnan(values).all():
+        options = shares[:2] or [frame.option(value=name, ignore=value) for name in others[:1]]
+        raise InputError(
+            f"{frame.source}: {frame.label(value)} looks set or counted, and not measured. Give"
+            f" {', or '.join([*options, frame.option(value=value)])} if it is the value as it is"
+        )
 
 
 def _counts(frame: Frame, name: str, sizes: Floats) -> bool:
@@ -126,13 +151,14 @@ def _by_position(
 
 
 def _could_be_error(frame: Frame, sizes: Floats, parts: dict[str, str], errors: Floats) -> bool:
-    """Not if it spans much of the curves' height while their points hardly scatter."""
+    """Not if it spans much of the curves' height while their points hardly scatter; nor a count."""
     values = frame.numbers(parts["value"])
     order = np.lexsort([frame.numbers(parts.get("control", parts["value"])), sizes])
     bends = np.abs(np.diff(values[order], 2))[sizes[order][2:] == sizes[order][:-2]]
     typical, height = pd.Series(errors).median(), np.ptp(np.nan_to_num(values))
     is_huge = typical > height / 4 and typical > 5 * pd.Series(bends).median()
-    return not (is_huge or np.mean(errors < 0) > 0.1)
+    is_total = patterns.is_whole(errors) and not any(errors < values)
+    return not (is_huge or is_total or np.mean(errors < 0) > 0.1)
 
 
 def _control(frame: Frame, sizes: Floats, candidates: list[str]) -> str:

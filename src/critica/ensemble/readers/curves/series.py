@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from critica.ensemble.readers import names
-from critica.ensemble.readers.curves.frames import Frame
+from critica.ensemble.readers.curves.frames import ENTRY, Frame
+from critica.ensemble.readers.options import option
 from critica.errors import InputError
 
 RATE = "failure rate"
@@ -20,6 +21,7 @@ _RATE_OF_ERRORS = re.compile(
 _PREFIX = re.compile(r"^[$\\]*(?:delta|[dΔδe])[_ ]?", re.I)
 _TRIALS = re.compile(r"(?:n|num|total)?(?:shot|trial|sample|run)s?")
 _FAILURES = re.compile(r"(?:n|num|total)?(?:logical)?(?:error|fail|failure)s|n(?:um)?fail(?:ure)?")
+_SUCCESSES = re.compile(r"(?:n|num|total)?success(?:es)?")
 
 
 def is_error(name: str) -> bool:
@@ -63,12 +65,43 @@ def errors_of(
     return {v: [name for rank, name in found[v] if rank == min(found[v])[0]] for v in values}
 
 
-def counts_in(frame: Frame) -> tuple[str, str] | None:
-    """The columns of failures and of trials, if the table has such counts."""
-    trials, failures = (
-        [name for name in frame.own if kind.fullmatch(names.plain(name))]
-        for kind in (_TRIALS, _FAILURES)
+def listed_errors(frame: Frame, rows: pd.DataFrame) -> Any:
+    """Where each point is a list of a value and its error, the errors; or else None.
+
+    Independent runs are alike from entry to entry, and different quantities are not.
+    """
+    entry, point = frame.numbers(ENTRY), [name for name in ("size", "control") if name in rows]
+    first, second = (
+        own["value"].set_axis([*(own[name] for name in point), own.groupby(point).cumcount()])
+        for own in (rows[entry == 0], rows[entry == 1])
     )
+    if second.empty or len(first) < rows.groupby(point).ngroups:
+        return None
+    second = second.reindex(first.index)
+    gap, ratio = first.abs() - second.abs(), second.abs().mean() / (first.abs().mean() or np.nan)
+    if not (abs(gap.mean()) > 4 * gap.sem() or ratio < 1 / 2 or ratio > 2):
+        return None
+    if entry.max() > 1 or ratio > 1 / 2 or (second < 0).any():
+        raise InputError(
+            f"{frame.source}: the {entry.max() + 1:g} numbers at each point look like different"
+            f" quantities; keep one with {option('--where', entry=0)}, or give"
+            f" {option('--columns', ignore=ENTRY)} if they are independent runs"
+        )
+    return second.to_numpy()
+
+
+def counts_in(frame: Frame) -> tuple[str, str] | None:
+    """The columns of failures, or else successes, and of trials, if the table has such counts."""
+    trials, failures, successes = (
+        [name for name in frame.own if kind.fullmatch(names.plain(name))]
+        for kind in (_TRIALS, _FAILURES, _SUCCESSES)
+    )
+    # With nothing else that could be the value, N beside another size counts the trials.
+    others = [n for n in frame.own if names.size_named(n) != "L" and not names.is_distance(n)]
+    if len(others) == 3:
+        failures = failures or successes
+        if len(frame.own) > 3 or "L" in frame.data:
+            trials = trials or [name for name in others if names.plain(name) == "n"]
     if len(failures) != 1 or not trials or np.any(frame.numbers(failures[0]) % 1 > 0):
         return None
     return failures[0], min(trials, key=lambda name: "shot" not in name.lower())
@@ -83,7 +116,10 @@ def with_rate(frame: Frame, failures: str, trials: str) -> tuple[Frame, str]:
         raise InputError(f"{frame.place(row)}: {failures} must lie between 0 and {trials}")
     rate = failed / np.where(kept > 0, kept, np.nan)
     alike = [n for n in frame.own if np.allclose(frame.numbers(n), rate, 1e-3, 1e-4, True)]
-    name = next((n for n in alike if n != failures and rate.any()), RATE)
+    name = (
+        RATE if _FAILURES.fullmatch(names.plain(failures)) else f"share of {frame.label(failures)}"
+    )
+    name = next((n for n in alike if n != failures and rate.any()), name)
     return replace(frame, data=frame.data.assign(**{name: rate, trials: kept})), name
 
 

@@ -30,7 +30,9 @@ def size_column(frame: Frame, free: list[str]) -> str:
     named = [name for name in free if names.size_named(name)]
     whole = [name for name in frame.own if name in free and is_whole(values[name])]
     if not frame.has_header:
-        return _by_position(frame, values, named, [n for n in whole if n in frame.own[:2]])
+        if size := _by_position(frame, values, named, [n for n in whole if n in frame.own[:2]]):
+            return size
+        raise _no_size(frame, values, whole, "no header, and no sizes in its first two columns")
 
     def rank(name: str) -> tuple[bool, bool, str]:
         return not is_whole(values[name]), count(values[name]) < 2, names.size_named(name) or "d"
@@ -38,17 +40,19 @@ def size_column(frame: Frame, free: list[str]) -> str:
     named += [name for name in whole if names.is_distance(name) or frame.is_text(name)]
     if named:
         return min(named, key=rank)
+    raise _no_size(frame, values, whole, f"no size among the columns {listed(frame.own)}")
+
+
+def _no_size(frame: Frame, values: dict[str, Floats], whole: list[str], cause: str) -> InputError:
     likely = [name for name in whole if 1 < count(values[name]) <= len(frame.data) / 2]
     advice = [f"name it, as in {frame.option(size=name)}" for name in likely[:1]]
-    raise InputError(
-        f"{frame.source}: no size among the columns {listed(frame.own)};"
-        f" {', or '.join([*advice, frame.by_pattern])}"
-    )
+    advice += ["add a header such as 'L T value error'"] * (not frame.has_header)
+    return InputError(f"{frame.source}: {cause}; {', or '.join([*advice, frame.by_pattern])}")
 
 
 def _by_position(
     frame: Frame, values: dict[str, Floats], labels: list[str], whole: list[str]
-) -> str:
+) -> str | None:
     """A size in the names; or else the first column, unless the second is more like sizes."""
     first = frame.own[0]
     if labels:
@@ -58,10 +62,7 @@ def _by_position(
         if same or count(values[label]) > 1 or not holds_several:
             return (same or [label])[0]
     if not whole:
-        raise InputError(
-            f"{frame.source}: no column holds sizes; add a header such as 'L T value error', or"
-            f" {frame.by_pattern}"
-        )
+        return None
     left, right = values[whole[0]], values[whole[-1]]
     if count(left) <= count(right) or (count(left) == len(left) and len(frame.own) < 4):
         return whole[0]

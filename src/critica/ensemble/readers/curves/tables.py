@@ -42,7 +42,7 @@ def read_tables(
     spare = pd.concat([part.spare for part in parts], ignore_index=True)
     own = {name for part in parts for name in part.frame.own}
     ignored = {name for part in parts for name in part.ignored}
-    settings, count = review_settings(rows, spare, own, ignored, first.frame.source), len(rows)
+    settings, count = review_settings(rows, spare, own, ignored, first.frame), len(rows)
     if all("trials" in part.rows for part in parts):
         rows = pooled_rates(rows)
     curves = Curves(
