@@ -21,17 +21,23 @@ from critica.workflow.sources.stored import StoredSource
 
 def _sizes(ensemble: Ensemble) -> Iterator[tuple[int, int, xr.Dataset]]:
     """Each size, its number of sites, and its equilibrated samples."""
-    source = StoredSource(as_tree(ensemble), seed=0)
+    tree = as_tree(ensemble)
+    source = StoredSource(tree, seed=0)
     for text in source.warnings:
         warnings.warn(text, stacklevel=3)
     if temperatures(np.array(source.range), source.control_name) is None:
-        raise InputError(f"thermodynamics needs temperatures; this has {source.control_name}")
+        raise InputError(
+            f"thermodynamics needs temperatures above zero; this has {source.control_name}. If that"
+            " is 1/T or T, import it with --control-name beta or --control-name temperature"
+        )
+    notes = (tree.attrs.get("origin") or {}).get("notes", [])
     for size in source.sizes:
         dataset, layout = source.dataset(size), source.layout(size)
         if layout is None or "energy" not in dataset:
             raise InputError(
                 "thermodynamics needs configurations and their `energy` per site; an import is"
                 " told which column that is with --columns energy=NAME"
+                + "".join(f"\nThe import said: {note}" for note in notes if "--" in note)
             )
         yield size, layout.sites, dataset.drop_vars("configuration").compute()
 

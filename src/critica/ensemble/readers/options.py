@@ -19,6 +19,8 @@ from critica.errors import InputError
 
 Shape = tuple[int | None, ...]
 """The shape of a sample; None stands for the size L."""
+FILE_WORDS = ("file", "file!")
+"""What ``--where file=A`` and ``--where file!=A`` assign to."""
 Assignments: TypeAlias = str | Sequence[str] | Mapping[Any, Any] | None
 
 

@@ -3,8 +3,10 @@
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 from critica.ensemble.place import MARKER
@@ -22,16 +24,25 @@ _WILDCARD = re.compile("(" + "|".join(map(re.escape, _WILDCARDS)) + ")")
 _DOCUMENTS = re.compile(
     r"(readme|licen[cs]e|makefile).*|.*\.(md|py|jl|ipynb|sh|gp|log|pdf|svg|yaml|yml|toml)", re.I
 )
+_WORD = r"[^\W\d_]+"
+_NUMBERED = re.compile(rf"(?:({_WORD}(?:\d(?==))?)[=_ ]?)?({names.NUMBER})(?=({_WORD})?)")
+
+Slot = tuple[str, int]
+"""A number's place in a name: the word that it goes with, and how often that came before."""
 
 
 @dataclass(frozen=True)
 class File:
-    """A file, with the size and control value that a pattern gave it."""
+    """A file, with the size and control value that a pattern gave it.
+
+    ``name`` is its path from the folder that holds all the files.
+    """
 
     path: Path
     size: int | None = None
-    control: dict[str, float] = field(default_factory=dict)
+    control: dict[str, float] = field(default_factory=dict, hash=False)
     in_folder: bool = False
+    name: str = ""
 
     @property
     def labels(self) -> dict[str, float]:
@@ -40,17 +51,23 @@ class File:
         for folder in self.path.parent.parts[-3:]:
             # Folders have many names, so there a size needs its capital letter.
             labels |= names.labels_in(re.sub(r"(?<![a-z])[ln]_?\d+", "", folder))
-        return labels | names.labels_in(_stem(self.path.name))
+        return labels | names.labels_in(stem(self.path.name))
 
     @property
     def settings(self) -> dict[str, float]:
         """The numbers in the path whose names are not known."""
-        return names.settings_in("/".join([*self.path.parent.parts[-3:], _stem(self.path.name)]))
+        return names.settings_in("/".join([*self.path.parent.parts[-3:], stem(self.path.name)]))
 
     @property
     def is_document(self) -> bool:
         """Whether it lies in a folder of data, and is plainly none."""
         return self.in_folder and bool(_DOCUMENTS.fullmatch(self.path.name))
+
+    def is_among(self, patterns: list[str]) -> bool:
+        """In these # stands for a number, and the extension may be left off."""
+        either = "|".join(map(re.escape, patterns)).replace(r"\*", ".*")
+        either = either.replace(r"\#", f"(?:#|{names.NUMBER})")
+        return any(re.fullmatch(either, n) for n in (self.name, stem(self.name), str(self.path)))
 
 
 def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
@@ -68,7 +85,11 @@ def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
             raise InputError(f"found no file at {source}")
         for file in files:
             found.setdefault(file.path.resolve(), file)
-    return list(found.values())
+    paths = [file.path.absolute() for file in found.values()]
+    folders = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len(list(takewhile(lambda level: len({*level}) == 1, folders)))
+    pairs = zip(found.values(), paths, strict=True)
+    return [replace(file, name="/".join(path.parts[shared:])) for file, path in pairs]
 
 
 def natural(text: object) -> list[str | int]:
@@ -88,8 +109,35 @@ def pattern_of(paths: list[Path]) -> str | None:
     return "".join("{size}" if i in varying else piece for i, piece in enumerate(pieces[0]))
 
 
-def _stem(name: str) -> str:
+def stem(name: str) -> str:
     return re.sub(r"(\.[A-Za-z]\w*)+$", "", name)
+
+
+def words_in(name: str) -> list[str]:
+    """The words between its numbers. The power in E2 or M4 is part of the word."""
+    parts = re.findall(rf"((?<![^\W_])[EM][24](?![^\W_]|\.\d)|{_WORD})|{names.NUMBER}", name)
+    return list(filter(None, parts))
+
+
+def numbers_in(name: str) -> dict[Slot, str]:
+    """Each number, in order and as typed."""
+    numbers, met, stub = {}, Counter[str](), ""
+    for before, number, after in _NUMBERED.findall(name):
+        word = before or after or stub
+        numbers[word, met[word]] = number
+        met[word] += 1
+        # In J2_0.5 the first number may be part of the word.
+        is_coupling = names.control_named(before) not in (None, "temperature", "beta")
+        stub = before + number if is_coupling and len(number) == 1 else ""
+    return numbers
+
+
+def pattern_keeping(name: str, kept: set[Slot]) -> str:
+    """The name with # for each of its other numbers."""
+    slots = iter(numbers_in(name))
+    return _NUMBERED.sub(
+        lambda m: m[0] if next(slots) in kept else m[0].removesuffix(m[2]) + "#", name
+    )
 
 
 def _visible_files(folder: Path) -> list[Path]:

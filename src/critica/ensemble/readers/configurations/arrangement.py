@@ -66,8 +66,8 @@ def arrange(array: NamedArray, clues: Clues) -> Arrangement:
     for other in others:
         if other.lattice != first.lattice:
             raise InputError(
-                f"an array of {_times(array.shape)} reads two ways; use {_option(first)} or"
-                f" {_option(other)}"
+                f"an array of {_times(array.shape)} reads two ways; use {_option(first, clues)} or"
+                f" {_option(other, clues)}"
             )
     if any(
         other.lattice == first.lattice and other.in_columns > first.in_columns
@@ -233,9 +233,11 @@ def _misfit(array: NamedArray, clues: Clues) -> str:
     )
 
 
-def _option(reading: Arrangement) -> str:
+def _option(reading: Arrangement, clues: Clues) -> str:
+    """With L for a stated size, so that it serves the other sizes too."""
+    sides = ["L" if side == clues.length else str(side) for side in reading.lattice]
     transposed = " --transpose" if reading.in_columns else ""
-    return f"--shape {','.join(map(str, reading.lattice))}{transposed}"
+    return f"--shape {','.join(sides)}{transposed}"
 
 
 def _times(shape: Sides) -> str:

@@ -1,5 +1,6 @@
 """Takes out of a table of configurations the columns that are no sites."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import replace
@@ -21,6 +22,17 @@ _MOST_ODD = 8  # columns at each end
 def split_columns(found: Labelled, options: Options) -> None:
     """By their names, by the options, and by being unlike the sites."""
     table = found.array
+    grids = None if options.skip_columns or options.transpose else _on_coordinates(table)
+    for name, values in table.labels.items() if isinstance(table, Table) else ():
+        values = values if grids is None else values[:: len(values) // len(grids)]
+        is_one = len(np.unique(values)) == 1
+        found.attach(
+            name, NamedArray.of(values[0, ...] if is_one else values), options.part_of(name)
+        )
+    if grids is not None:
+        found.array, found.lines = NamedArray.of(grids, table.key), None
+        found.notes.append("Read each row as one site, with its coordinates in the first columns.")
+        return
     if isinstance(table, Table):
         _split_named(found, table, options)
         if table.header and not found.array.samples_last:
@@ -29,6 +41,31 @@ def split_columns(found: Labelled, options: Options) -> None:
         _split_unnamed(found, options)
     elif options.skip_columns or (options.positions() and not found.chosen):
         raise InputError("columns are counted in a table, and this is no table")
+
+
+def _on_coordinates(table: NamedArray) -> Array | None:
+    """The samples of rows such as ``x y spin``, in which every point of a grid comes in turn."""
+    if len(table.shape) != 2 or not 2 <= table.shape[1] <= _MOST_ODD or table.shape[0] < 9:
+        return None
+    count, width = table.shape
+    axes = min(3, width - 1)
+    # A glance spares other tables from being read whole.
+    glance = table.read((slice(9), slice(axes))).astype(float)
+    is_ruled = len(np.unique(glance[:, :2])) < glance[:, :2].size or np.ptp(glance[:, 0]) == 8
+    if len(np.unique(glance, axis=0)) < 9 or not is_ruled:
+        return None
+    rows = table.whole()
+    for used in range(axes, 1 if width > 2 else 0, -1):
+        codes = [np.unique(column, return_inverse=True)[1] for column in rows.T[:used]]
+        sides = [int(own.max()) + 1 for own in codes]
+        if min(sides[:2]) < 3 or count % (sites := math.prod(sides)):
+            continue
+        places = np.ravel_multi_index(codes, sides).reshape(-1, sites)
+        if (np.sort(places) == np.arange(sites)).all():
+            values = rows[:, used:].reshape(len(places), sites, -1)
+            values = np.take_along_axis(values, np.argsort(places)[..., None], axis=1)
+            return values.reshape(len(places), *sides, -1)
+    return None
 
 
 def _asked(header: list[str], width: int, options: Options) -> dict[int, str]:
@@ -49,11 +86,6 @@ def _asked(header: list[str], width: int, options: Options) -> dict[int, str]:
 def _split_named(found: Labelled, table: Table, options: Options) -> None:
     """Numbered columns are the sites, or else the samples."""
     rows, width = table.shape
-    for name, values in table.labels.items():
-        is_one = len(np.unique(values)) == 1
-        found.attach(
-            name, NamedArray.of(values[0, ...] if is_one else values), options.part_of(name)
-        )
     header = table.header or [f"column {column}" for column in range(width)]
     text = {column for column in table.words if table.holds_text(column)}
     sites, parts, in_columns = [c for c in range(width) if c not in text], {}, None
@@ -110,7 +142,7 @@ def _split_unnamed(found: Labelled, options: Options) -> None:
         found.notes.append(f"Column {listed(odd)} (from 0): unlike the others, and so no site.")
     if apart or odd:
         keep = np.setdiff1d(rest, odd)
-        found.array = taking(table, keep, axis)
+        found.array, found.ends = taking(table, keep, axis), (keep[0], keep[-1] - width)
         found.lines = found.lines[keep] if axis == 0 and found.lines is not None else found.lines
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +12,15 @@ import numpy as np
 
 from critica.contracts import NamedArray
 from critica.ensemble.readers import names
+from critica.ensemble.readers.configurations.chains import doubt_chains
 from critica.ensemble.readers.configurations.columns import split_columns
+from critica.ensemble.readers.configurations.companions import pair, series
 from critica.ensemble.readers.configurations.labelling import Labelled, label
 from critica.ensemble.readers.configurations.samples import Samples
 from critica.ensemble.readers.configurations.spool import Spool
+from critica.ensemble.readers.configurations.systems import refuse_other_systems
 from critica.ensemble.readers.contents import Readers, naming, opened
-from critica.ensemble.readers.options import Options, column_called, listed
+from critica.ensemble.readers.options import FILE_WORDS, Options, column_called, listed
 from critica.ensemble.readers.paths import File
 from critica.ensemble.readers.sheets import Table, taking
 from critica.errors import InputError
@@ -29,7 +33,9 @@ class Gatherer:
         self._spool, self._readers, self._options, self._control = spool, readers, options, control
         self.notes: dict[str, None] = {}
         self._chosen: str | None = None
-        self._position, self._sources = 0, 1
+        self._sources = 1
+        self._places: dict[File, dict[int, int]] = defaultdict(dict)
+        self._beside: dict[File, list[File]] = defaultdict(list)
         self._used, self._unused = 0, 0
         self._other_arrays: list[str] = []
 
@@ -52,6 +58,8 @@ class Gatherer:
         asked = asked and (names.control_named(asked) or asked)
         control = spool.control_name(self._chosen or asked, self._other_arrays)
         spool.refuse_stray_size(control)
+        refuse_other_systems(spool, control, self._options)
+        self.notes |= dict.fromkeys([*spool.drop_copies(control), *doubt_chains(spool)])
         return control
 
     def select(self, files: list[File]) -> list[File]:
@@ -67,17 +75,40 @@ class Gatherer:
             return bool(file.labels.keys() - {"L", "N"})
 
         by_name = 2 * sum(map(has_control, files)) > len(files)
-        strays = [
+        strays = dict.fromkeys(
             file
             for file in files
             if file.is_document or (file.in_folder and by_name and not has_control(file))
-        ]
+        )
         for file in strays:
             self.notes[f"Left out {file.path}: its name gives no control value."] = None
         if len(strays) == len(files):
             raise InputError("found no file of configurations")
-        self._sources = len(files) - len(strays)
-        return [file for file in files if file not in strays]
+        files = self._paired([file for file in files if file not in strays])
+        self._sources, by_size = len(files), defaultdict(list)
+        for file in files:
+            by_size[file.size or file.labels.get("L")].append(file)
+        for group in (*by_size.values(), files):
+            for position, file in enumerate(group):
+                self._places[file][len(group)] = position
+        return files
+
+    def _paired(self, files: list[File]) -> list[File]:
+        """The files of configurations that are wanted. Those of observables go with them."""
+        only, never = (self._options.where.get(word) for word in FILE_WORDS)
+        files = [file for file in files if not (never and file.is_among(never))]
+        pairs = pair(files, self._readers, self._options.scratch)
+        wanted = dict.fromkeys(f for f in files if f not in pairs and f.is_among(only or ["*"]))
+        if not wanted:
+            raise InputError(f"--where keeps none of the files {listed(f.name for f in files)}")
+        if only or never:
+            self.notes[f"Kept {len(wanted)} files of configurations by --where."] = None
+        for file, owners in pairs.items():
+            if len(kept := [owner for owner in owners if owner in wanted]) == 1:
+                self._beside[kept[0]].append(file)
+            elif kept or not owners:
+                self.notes[f"Left out {file.path}: no one file has its configurations."] = None
+        return list(wanted)
 
     def add(self, source: Any) -> None:
         """Spool the samples of a `File`, or of an object in memory."""
@@ -88,18 +119,33 @@ class Gatherer:
         ) as held:
             arrays = list(label(held, self._labels(file) if file else {}, options))
             self._other_arrays = [one.label for one in held if one.rank == 1 and one.key][:8]
+            if file:
+                self._attach_beside(file, arrays)
             for index, found in enumerate(arrays):
                 place = f"{name} ({found.array.label})" if len(arrays) > 1 else name
                 with naming(place):
                     self._complete(found, file or File(Path()), index, len(arrays))
-                    self._spool_array(place, found)
-        self._position += 1
+                    self._spool_array((place, file.name if file else "", found.array.label), found)
+
+    def _attach_beside(self, file: File, arrays: list[Labelled]) -> None:
+        found, *others = arrays
+        for beside in self._beside[file]:
+            if others:
+                self.notes[f"Left out {beside.path}: {file.path} holds several arrays."] = None
+                continue
+            for name, values in series(beside, file, self._readers, self._options.scratch):
+                part = self._options.part_of(name, beside.path.name)
+                if values.rank and found.controls and not part:
+                    found.extras[name] = values  # A column t or p here is no second control.
+                else:
+                    found.attach(name, values, part)
+                self._other_arrays.append(name)
 
     def _labels(self, file: File) -> dict[str, float]:
         labels = file.settings | file.labels
         for word in [*self._options.columns.get("control", ()), *self._options.where]:
             spelled = rf"(?<![^\W\d_]){re.escape(word)}[=_]?({names.NUMBER})"
-            if word[:1].isalpha() and (match := re.search(spelled, file.path.name)):
+            if word[:1].isalpha() and (match := re.search(spelled, file.name)):
                 labels[word] = names.to_number(match[1])
         if not file.labels.keys() - {"L", "N"} and (bare := _bare_number(file.path)) is not None:
             labels["control"] = bare
@@ -113,9 +159,9 @@ class Gatherer:
             found.choose(name, NamedArray.of(np.array(value)))
         split_columns(found, self._options)
         if self._control is not None and not file.control:
-            self._label(found, index, arrays)
+            self._label(found, self._places[file], index, arrays)
 
-    def _spool_array(self, source: str, found: Labelled) -> None:
+    def _spool_array(self, origin: tuple[str, str, str], found: Labelled) -> None:
         if found.chosen:
             # Other candidates must still not vary at one control value, unless they are measured.
             self._chosen = self._chosen or found.chosen
@@ -123,7 +169,7 @@ class Gatherer:
                 if name != found.chosen and (other.rank or np.isnan(other.whole()).any()):
                     found.extras.setdefault(name, found.controls.pop(name))
         samples = Samples(found, self._options)
-        self._spool.add(source, samples)
+        self._spool.add(origin, samples)
         reading, last = samples.arrangement, "columns" if found.array.rank == 2 else "the last axis"
         notes = [*found.notes, reading.note, f"Read {last} as samples." * reading.in_columns]
         if samples.ends_blank:
@@ -135,12 +181,19 @@ class Gatherer:
             notes.append(f"Left out {listed(samples.misfits)}: not one number for each sample.")
         self.notes |= dict.fromkeys(filter(None, notes))
 
-    def _label(self, found: Labelled, index: int, arrays: int) -> None:
-        """The given values go one to a file, one to an array, or one to a sample."""
+    def _label(self, found: Labelled, places: dict[int, int], index: int, arrays: int) -> None:
+        """The given values go one to a file, one to an array, or one to a sample.
+
+        ``places`` has the file's position among all files, and among those of its size.
+        """
         given = self._given(found.sizes.get("L"))
         values = np.squeeze(given.whole())
-        if values.ndim == 1 and len(values) == self._sources > 1:
-            given = NamedArray.of(values[self._position, ...], given.key)
+        is_per_file = values.size == self._sources or values.size not in (
+            arrays,
+            *found.array.shape,
+        )
+        if values.ndim == 1 and len(values) in places and is_per_file:
+            given = NamedArray.of(values[places[len(values)], ...], given.key)
             self.notes["Gave each file one control value, in the natural order of names."] = None
         elif values.ndim == 1 and len(values) == arrays > 1:
             given = NamedArray.of(values[index, ...], given.key)

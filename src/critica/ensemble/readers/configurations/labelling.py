@@ -23,7 +23,7 @@ class Labelled:
 
     ``controls`` holds every candidate for the control, of which the user may have ``chosen`` one.
     ``extras`` are all else that stands beside it: observables, settings, counters.
-    ``is_sized`` says that the user gave the size.
+    ``is_sized`` says that the user gave the size. ``ends`` are the first and last columns of sites.
     """
 
     array: NamedArray
@@ -33,6 +33,7 @@ class Labelled:
     chosen: str | None = None
     is_sized: bool = False
     lines: Array | None = None
+    ends: tuple[int, int] = (0, -1)
     notes: list[str] = field(default_factory=list)
 
     def add(self, labels: dict[str, float], options: Options) -> None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ from critica.ensemble.schema import VARIABLES
 
 Points = dict[tuple[int, float], Array]
 """The values of one quantity at each size and control value, in the order of the store."""
+Pieces = dict[tuple[int, float], list[Piece]]
+_NAMELESS = re.compile(r"^column |_\d$")
+_SAID = re.compile(r"tot|per|density|/", re.I)
 
 
 class Observables(NamedTuple):
@@ -34,20 +38,28 @@ def observables(spool: Spool, control: str) -> Observables:
     sites = {size: math.prod(lattice) for size, lattice in spool.lattices.items()}
     kept: dict[str, Points] = {}
     notes: list[str] = []
-    dropped = []
+    dropped, unnamed = [], []
     for name in dict.fromkeys(name for piece in every for name in piece.extras if name != control):
         points = {point: _joined(name, held) for point, held in pieces.items()}
         if all(len(pd.unique(values)) == 1 for values in points.values()):
             continue
-        if not names.is_bookkeeping(name):
+        is_numeric = all(values.dtype.kind == "f" for values in points.values())
+        is_nameless = is_numeric and bool(_NAMELESS.search(name))
+        counts = (is_nameless or (is_numeric and name == "t")) and _is_counter(name, every)
+        if not (counts or names.is_bookkeeping(name)):
             _refuse_setting(name, points)
         if any(np.ndim(piece.extras.get(name, ())) == 0 for piece in every):
             continue  # One number for a whole array.
-        is_finite = all(v.dtype.kind == "f" and np.isfinite(v).all() for v in points.values())
-        if is_finite and not names.is_bookkeeping(name):
-            notes += _keep(name, points, kept, sites, control)
-        else:
+        if names.is_bookkeeping(name) or not is_numeric:
             dropped.append(name or "the row numbers")
+        elif lacking := [p for p in every if not np.isfinite(p.extras.get(name, np.nan)).all()]:
+            notes.append(_lacking(name, lacking, every))
+        else:
+            notes += _keep(name, points, kept, sites, control, pieces)
+            unnamed += [name] * (is_nameless and not counts)
+    for name in unnamed if "energy" not in kept else ():
+        choice = option("--columns", energy=name.removeprefix("column "))
+        notes.append(f"If {name} is the energy, say so with {choice}.")
     if kept:
         notes.insert(0, f"Kept for each sample: {', '.join(kept)}.")
     if dropped:
@@ -61,6 +73,16 @@ def observables(spool: Spool, control: str) -> Observables:
 
 def _joined(name: str, pieces: list[Piece]) -> Array:
     return np.concatenate([np.broadcast_to(p.extras.get(name, np.nan), p.count) for p in pieces])
+
+
+def _lacking(name: str, lacking: list[Piece], every: list[Piece]) -> str:
+    files = dict.fromkeys(piece.file for piece in lacking)
+    sources = listed(dict.fromkeys(piece.source for piece in lacking))
+    note = f"Left out {name}: it is missing, or not a number for every sample, in {sources}."
+    if len(files) > 8 or all(piece.file in files for piece in every):
+        return note
+    without = " ".join(option("--where", **{"file!": file}) for file in files)
+    return f"{note} To keep {name} and do without those samples, give {without}."
 
 
 def _refuse_setting(name: str, points: Points) -> None:
@@ -78,36 +100,78 @@ def _refuse_setting(name: str, points: Points) -> None:
 
 
 def _keep(
-    name: str, points: Points, kept: dict[str, Points], sites: dict[int, int], control: str
+    name: str,
+    points: Points,
+    kept: dict[str, Points],
+    sites: dict[int, int],
+    control: str,
+    pieces: Pieces,
 ) -> Iterator[str]:
     """The store has the energy and the magnetisation per site, and all else as it was saved."""
-    meaning = names.observable_named(name)
+    meaning = names.observable_named(name.removeprefix("mixed_"))
     if meaning and meaning not in kept:
-        is_total = _is_total(name, points, sites, control)
+        forms = ("mixed_{}", "total_{}", "{}_per_site")
+        mixed, *choices = (option("--columns", **{f.format(meaning): name}) for f in forms)
+        odd = {} if _SAID.search(name) else _per_site_among_totals(name, pieces, sites)
+        if odd and not name.startswith("mixed_"):
+            yield (
+                f"Left out {name}: it looks like the {meaning} per site in"
+                f" {listed(dict.fromkeys(odd.values()), 4)}, and like a total elsewhere. If so,"
+                f" give {mixed}. Only if all are alike, give {' or '.join(choices)}."
+            )
+            return
+        is_total = bool(odd) or _is_total(name.removeprefix("mixed_"), points, sites, control)
         if is_total is not None:
-            kept[meaning] = {p: v / sites[p[0]] ** is_total for p, v in points.items()}
+            kept[meaning] = {
+                point: np.concatenate(
+                    [
+                        p.extras[name] / sites[point[0]] ** (is_total and id(p) not in odd)
+                        for p in own
+                    ]
+                )
+                for point, own in pieces.items()
+            }
             how = f"the total {meaning}, and divided it by the number of sites"
             how = how if is_total else f"the {meaning} per site"
-            yield f"Read {name} as {how}."
+            but = f", except in {listed(dict.fromkeys(odd.values()), 4)}" * bool(odd)
+            yield f"Read {name} as {how}{but}."
             if meaning == "magnetisation":
                 kept.setdefault("order_parameter", {p: abs(v) for p, v in kept[meaning].items()})
             return
-        choices = [
-            option("--columns", **{n.format(meaning): name}) for n in ("total_{}", "{}_per_site")
-        ]
         yield f"Is {name} a total? To use it as the {meaning}, give {' or '.join(choices)}."
-    elif name.startswith("column "):
-        yield f"If {name} is the energy, say so with {option('--columns', energy=name[7:])}."
     stored = re.sub(r"\W+", "_", name).strip("_") or "unnamed"
     while stored in {*kept, "sample", meaning, *(variable.name for variable in VARIABLES)}:
         stored += "_as_saved"
     kept[stored] = points
 
 
+def _is_counter(name: str, pieces: list[Piece]) -> bool:
+    """Whether it rises by one whole step from each sample to the next."""
+    steps = np.concatenate([np.diff(_joined(name, [piece])) for piece in pieces])
+    return len(steps) > 2 * len(pieces) and bool(steps[0] >= 1 and (steps == steps[0] // 1).all())
+
+
+def _per_site_among_totals(name: str, pieces: Pieces, sites: dict[int, int]) -> dict[int, str]:
+    """The sources, by piece id, of chains that a jump of about N parts from their neighbours."""
+    chains, powers = [], []
+    for size, value in sorted(pieces, key=lambda point: point[::-1]):
+        for _, run in groupby(pieces[size, value], lambda piece: piece.run):
+            values = _joined(name, chain := list(run))
+            power = math.log(np.abs(values).max() or 1, max(2, sites[size]))
+            # Zeros are the same either way, and small whole numbers may be totals near zero.
+            is_count = not (values % 1).any() and (len(values) == 1 or np.ptp(values) > 0)
+            if values.any() and not (is_count and power < 0.5):
+                chains.append(chain)
+                powers.append(power)
+    jumps = np.diff(powers).round() * (np.maximum(powers[1:], powers[:-1]) > 0.5)
+    levels = np.cumsum([0, *jumps])
+    return {id(p): p.source for i in np.flatnonzero(levels < levels.max()) for p in chains[i]}
+
+
 def _is_total(name: str, points: Points, sites: dict[int, int], control: str) -> bool | None:
     """None if the signs disagree. Each sign is a factor of N larger in a total than per site."""
-    if said := re.search(r"tot|per|density|/", name.lower()):
-        return said[0] == "tot"
+    if said := _SAID.search(name):
+        return said[0].lower() == "tot"
     reach = {s: max(np.abs(v).max() for p, v in points.items() if p[0] == s) for s in sites}
     small, large = min(sites, key=sites.__getitem__), max(sites, key=sites.__getitem__)
     signs = {bool(reach[large] > math.sqrt(sites[large]))}

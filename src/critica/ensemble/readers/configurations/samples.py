@@ -66,6 +66,9 @@ class Samples:
         self.size = _size(self.arrangement.lattice, clues)
         self.size_is_stated = self.size in found.sizes.values()
         axes = self.arrangement.axes
+        is_row = axes == (0,) and self._array.shape[1:] == self.arrangement.lattice
+        is_guess = is_row and len(array.shape) == 2 and not (clues.shape or array.dimensions)
+        self.chain_ends = found.ends if is_guess else None
         self._counts = tuple(self._array.shape[axis] for axis in axes)
         self._labels = {name: self._label(name, values[name], labels[name]) for name in labels}
         self._extras = {
@@ -168,7 +171,7 @@ class Samples:
         if not label.rank and not np.isfinite(values).all():
             raise InputError(
                 f"its {name} is missing or reads two ways; give a pattern in which {{control}}"
-                " marks the value, such as 'T{control}.npy' or 'T{control}_*.npy'"
+                " marks the value, such as 'runs/*T{control}.npy' or 'runs/*T{control}_*.npy'"
             )
         if (spread := self._spread(np.squeeze(values), label)) is None:
             raise InputError(

@@ -3,8 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import IO, Any
 
 import numpy as np
@@ -13,15 +14,22 @@ from critica.contracts import Array
 from critica.ensemble.readers import names
 from critica.ensemble.readers.configurations.samples import Block, Samples
 from critica.ensemble.readers.configurations.values import Census, narrowed
-from critica.ensemble.readers.options import column_called, listed, matching, option
+from critica.ensemble.readers.options import FILE_WORDS, column_called, listed, matching, option
 from critica.errors import InputError
+
+_OPENING = 16  # samples
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """Consecutive samples with the same labels. Pieces of one ``run`` may be correlated."""
+    """Consecutive samples with the same labels. Pieces of one ``run`` may be correlated.
+
+    ``source`` names their array in messages; ``file`` and ``key`` are the names that it has.
+    """
 
     source: str
+    file: str
+    key: str
     run: tuple[Any, ...]
     labels: dict[str, float]
     extras: dict[str, Array]
@@ -35,14 +43,16 @@ class Spool:
     """Samples in a scratch file, with an index of them by size. It takes those ``where`` allows."""
 
     def __init__(self, file: IO[bytes], where: dict[str, list[str]]) -> None:
-        self._file, self._where = file, where
+        self._file = file
+        self._where = {word: own for word, own in where.items() if word not in FILE_WORDS}
         self.unwritten, self.unwanted = 0, 0
-        self._stated_sizes: set[int] = set()
+        self.stated_sizes: set[int] = set()
+        self.guessed_chains: dict[int, tuple[int, int]] = {}
         self.census = Census()
         self.pieces: dict[int, list[Piece]] = defaultdict(list)
         self.lattices: dict[int, tuple[int, ...]] = {}
 
-    def add(self, source: str, samples: Samples) -> None:
+    def add(self, origin: tuple[str, str, str], samples: Samples) -> None:
         for block in samples.blocks():
             keep = block.keep & self._wanted(block, samples.size)
             self.unwritten += int(np.sum(~block.keep))
@@ -50,7 +60,7 @@ class Spool:
             labels = np.column_stack([np.zeros(len(keep)), *block.labels.values()])[keep]
             _, first, group = np.unique(labels, axis=0, return_index=True, return_inverse=True)
             for index in np.argsort(first):
-                self._add(source, samples, block, np.flatnonzero(keep)[group == index])
+                self._add(origin, samples, block, np.flatnonzero(keep)[group == index])
 
     def _wanted(self, block: Block, size: int) -> Array:
         known = {"size": np.array(size)} | block.extras | block.labels
@@ -62,15 +72,19 @@ class Spool:
             )
         return wanted
 
-    def _add(self, source: str, samples: Samples, block: Block, rows: Array) -> None:
-        size, lattice = samples.size, samples.arrangement.lattice
+    def _add(
+        self, origin: tuple[str, str, str], samples: Samples, block: Block, rows: Array
+    ) -> None:
+        source, size, lattice = origin[0], samples.size, samples.arrangement.lattice
         if self.lattices.setdefault(size, lattice) != lattice:
             raise InputError(
                 f"its samples have the shape {lattice}, but those of"
                 f" {self.pieces[size][0].source} have {self.lattices[size]} at the same size"
             )
         if samples.size_is_stated:
-            self._stated_sizes.add(size)
+            self.stated_sizes.add(size)
+        if samples.chain_ends:
+            self.guessed_chains[size] = samples.chain_ends
         is_all = len(rows) == len(block.samples)
         part = np.ascontiguousarray(narrowed(block.samples if is_all else block.samples[rows]))
         place = partial(_place, source, samples, block, rows)
@@ -87,7 +101,7 @@ class Spool:
         met = self.census.add(part, source, place)
         offset = self._file.tell()
         self.pieces[size].append(
-            Piece(source, run, labels, extras, len(part), part.dtype, offset, met)
+            Piece(*origin, run, labels, extras, len(part), part.dtype, offset, met)
         )
         self._file.write(part.data)
 
@@ -121,6 +135,11 @@ class Spool:
             raise InputError(f"{' and '.join(unnamed)} could each be the control; give {choices}")
         for _, piece in pieces:
             if control not in piece.labels:
+                if {control, *piece.labels} >= {"temperature", "beta"}:
+                    raise InputError(
+                        f"some files give T and others beta ({piece.source} has no {control});"
+                        " rename them so that all give the same one"
+                    )
                 raise InputError(
                     f"{piece.source} has no {'control value' if control == 'control' else control};"
                     " leave it out, or say where the value is, with {control} in a pattern such"
@@ -144,12 +163,28 @@ class Spool:
             for size, pieces in self.pieces.items()
         }
         usual = max(spread, key=spread.__getitem__)
-        for size in spread.keys() - self._stated_sizes:
+        for size in spread.keys() - self.stated_sizes:
             if spread[size] == 1 < spread[usual]:
                 raise InputError(
                     f"{self.pieces[size][0].source} has samples of shape {self.lattices[size]}, "
                     f"where others have {self.lattices[usual]}; mend it or leave it out"
                 )
+
+    def drop_copies(self, control: str) -> Iterator[str]:
+        """Chains that open with the same varied samples are one run, and the longest stays."""
+        for size, pieces in self.pieces.items():
+            copies = set()
+            for chains in (own for _, own in self.chains(size, control) if len(own) > 1):
+                first: dict[int, str] = {}
+                for chain in sorted(chains, key=lambda own: -sum(piece.count for piece in own)):
+                    heads = (replace(piece, count=min(piece.count, _OPENING)) for piece in chain)
+                    rows = (row.tobytes() for head in heads for row in self.read(size, head))
+                    opening, source = tuple(islice(rows, _OPENING)), chain[0].source
+                    if hash(opening) in first and 2 * len({*opening}) > _OPENING:
+                        copies |= set(map(id, chain))
+                        yield f"Left out samples of {source} that repeat {first[hash(opening)]}."
+                    first.setdefault(hash(opening), source)
+            pieces[:] = [piece for piece in pieces if id(piece) not in copies]
 
     def chains(self, size: int, control: str) -> Iterator[tuple[float, list[list[Piece]]]]:
         """Each control value, rising, with the pieces of each of its chains in file order."""
@@ -163,7 +198,7 @@ class Spool:
 def second_setting(name: str, values: list[Any]) -> InputError:
     word = name.removeprefix("column ")
     return InputError(
-        f"samples at one control value have several values of {name} ({listed(values)}); import"
+        f"the samples have several values of {name} ({listed(values)}); import"
         f" one value of {name} at a time, as with {option('--where', **{word: values[0]})}; or"
         f" name the control with --control-column; or give {option('--columns', ignore=word)}"
     )
