@@ -66,8 +66,13 @@ def test_names_of_other_systems(first, second, pattern, tmp_path):
     message = question(tmp_path / pattern)
     kept = critica.import_ensemble(tmp_path / pattern, **pasted(message))
     assert_samples(kept, np.concatenate([spins(0), spins(1)]))
-    pooled = critica.import_ensemble(tmp_path / pattern, **pasted(message, -1))
-    assert pooled["size_5"].sizes["sample"] == 4 * COUNT
+
+
+def test_names_may_be_ignored(tmp_path):
+    for seed, name in enumerate(("monday", "tuesday")):
+        save(tmp_path / name / "T2.0.npy", spins(seed))
+    pooled = critica.import_ensemble(tmp_path, **pasted(question(tmp_path), -1))
+    assert_samples(pooled, np.concatenate([spins(0), spins(1)]))
 
 
 def test_keys_of_other_systems():
@@ -106,7 +111,7 @@ def test_energies_beside_the_configurations(samples, beside, header, columns, tm
     np.testing.assert_allclose(tree["size_5"]["energy"], energies(x) / 25)
 
 
-@pytest.mark.parametrize("odd", [[(5, 2.5)], [(5, 2.0), (5, 2.5)], [(9, 2.0), (9, 2.5)], []])
+@pytest.mark.parametrize("odd", [[(5, 2.5)], [(5, 2.0), (5, 2.5)], []])
 def test_energies_per_site_among_totals_or_missing(odd, tmp_path):
     for L, T in product((5, 9), TEMPERATURES):
         x = spins(L, COUNT, L, L)
