@@ -19,8 +19,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="PART=COLUMN,...",
-            help="The size, control, value or error, or a column to ignore: by name, or by"
-            " position from 0.",
+            help="The size, control, value, error or trials, or a column to ignore: by name, or"
+            " by position from 0.",
         ),
     ] = None,
     where: Where = None,
