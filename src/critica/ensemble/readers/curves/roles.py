@@ -45,7 +45,8 @@ def assign(frame: Frame, asked: dict[str, str], ignored: list[str]) -> Roles:
     roles = Roles(asked | {"size": size})
     has_control = "control" in asked or not 1 < len(sizes) == patterns.count(sizes)
     (_by_name if frame.has_header else _by_position)(frame, roles, sizes, free, has_control)
-    if "value" not in asked and "control" in roles.columns:
+    is_named = "value" in asked or roles.columns["value"].lower() == "value"
+    if not is_named and "control" in roles.columns:
         _doubt_value(frame, roles.columns, sizes, free)
     return roles
 
