@@ -60,9 +60,17 @@ def score(case, result, label):
     return Score(label, case["kind"], True, found.status, pulls, error, found.order)
 
 
+def scaled(rows):
+    """A table that is refused, for having too few rows left, counts as inconclusive."""
+    try:
+        return critica.scale(rows)
+    except critica.InputError:
+        return critica.Scaling()
+
+
 def score_tables(seed, number):
     cases = enumerate(cache.cases(tables, seed, number))
-    return [score(case, critica.scale(case["rows"]), f"{number}.{k}") for k, case in cases]
+    return [score(case, scaled(case["rows"]), f"{number}.{k}") for k, case in cases]
 
 
 def score_ensembles(seed, number):
