@@ -154,8 +154,12 @@ class OrderParameter:
 
     @cached_property
     def dimension(self) -> int:
-        """The number of components of m. One size decides, so that all sizes compare."""
-        return primary_count(self._components(self.features.reference)[1])
+        """The number of components of m. It is the same at all sizes, so that they compare.
+
+        Stuck chains visit the states unevenly, so for a store the first size measured has a say.
+        """
+        sizes = [] if self.features.source.can_sample else list(self.projections)[:1]
+        return max(primary_count(self._components(s)[1]) for s in (*sizes, self.features.reference))
 
     def learn(self, size: int) -> None:
         if size not in self.projections:
