@@ -22,7 +22,9 @@ _MOST_ODD = 8  # columns at each end
 def split_columns(found: Labelled, options: Options) -> None:
     """By their names, by the options, and by being unlike the sites."""
     table = found.array
-    grids = None if options.skip_columns or options.transpose else _on_coordinates(table)
+    sides = [side for side in options.shape or () if isinstance(side, int)]
+    is_told = options.skip_columns or options.transpose or (math.prod(sides),) == table.shape[1:]
+    grids = None if is_told else _on_coordinates(table)
     for name, values in table.labels.items() if isinstance(table, Table) else ():
         values = values if grids is None else values[:: len(values) // len(grids)]
         is_one = len(np.unique(values)) == 1
